@@ -1,0 +1,1 @@
+"""Hold a language model to what its documentation promises."""

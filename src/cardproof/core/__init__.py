@@ -1,0 +1,1 @@
+"""Records, protocols, errors, settings and helpers that every layer shares."""

@@ -1,0 +1,1 @@
+"""What people read and use: the reports and the review page."""

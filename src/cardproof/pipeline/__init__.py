@@ -1,0 +1,1 @@
+"""Runs the stages in order, and resumes. The public API is made of this package."""
