@@ -1,0 +1,68 @@
+"""What every loaded model shares: the device, the threads, the tokenizer and batching."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from cardproof.core import progress
+from cardproof.core.errors import InputError
+from cardproof.models.cache import CachedModel
+
+
+def thread_count() -> int:
+    """The cores that this process may use, or OMP_NUM_THREADS if that is fewer."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(cores, int(asked)) if asked.isdecimal() and int(asked) > 0 else cores
+
+
+def open_engine(kind: Any, model: CachedModel, device: str, probe: Callable[[Any], object]) -> Any:
+    """Load a model on the GPU if there is one that works, else on the CPU. `probe` runs one tiny input."""
+    import ctranslate2
+
+    if device != "cpu" and ctranslate2.get_cuda_device_count():
+        try:
+            engine = kind(str(model.folder), "cuda", compute_type="float32")
+            probe(engine)  # CUDA's libraries load on the first input, so only that shows a missing one.
+            return engine
+        except (RuntimeError, ValueError) as error:
+            problem = f"The GPU cannot run '{model.name}' ({error})."
+            if device == "cuda":
+                raise InputError(f'{problem} Check the CUDA libraries, or set models.device = "cpu".') from error
+            progress.warn(f"{problem} Using the CPU.")
+    elif device == "cuda":
+        raise InputError('models.device is "cuda", but no GPU was found. Set it to "auto" or "cpu".')
+    try:
+        return kind(str(model.folder), "cpu", compute_type="float32", intra_threads=thread_count())
+    except (RuntimeError, ValueError, MemoryError) as error:
+        raise InputError(
+            f"Cannot load the model '{model.name}' ({error}). It needs {model.size / 1e9:.1f} GB of free memory. "
+            f"If you have that, convert it again: cardproof models clear {model.name}"
+        ) from error
+
+
+def load_tokenizer(model: CachedModel) -> Any:
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(model.folder / "tokenizer.json"))
+    # Some models ship with a fixed length, which would pad or cut every text.
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
+
+
+def encodable(text: str) -> str:
+    """The tokenizer rejects lone surrogates, which JSON can carry."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
+    """Indices in groups of like length, each at most `budget` tokens once padded. Never an empty group."""
+    batch: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[index] > budget:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch

@@ -1,0 +1,86 @@
+"""The local models by role, each loaded once in a process and only when it is used."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from cardproof.core.errors import InputError
+from cardproof.models import cache
+from cardproof.models.cache import CachedModel
+from cardproof.models.generator import Generator
+
+if TYPE_CHECKING:
+    from cardproof.core.settings.models import ModelSettings
+    from cardproof.models.encoder import Encoder, Matrix
+
+_Loaded = TypeVar("_Loaded")
+_ENTAILMENT_LABELS = ("entailment", "neutral", "contradiction")
+
+_loaded: dict[tuple[object, Path, str, str], Any] = {}
+_loading = threading.Lock()
+
+
+class Models:
+    """Safe to share between threads. A name is a hub id, `id@revision` or a folder."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self.settings = settings
+        self._used: dict[str, CachedModel] = {}
+
+    def embed(self, texts: Sequence[str]) -> Matrix:
+        """One row of unit length for each text."""
+        return self._encoder(self.settings.embed).embed(texts)
+
+    def entail(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
+        """For each (premise, hypothesis): P(entailment), P(neutral), P(contradiction)."""
+        encoder = self._encoder(self.settings.entail)
+        labels = [label.lower() for label in encoder.labels]
+        if sorted(labels) != sorted(_ENTAILMENT_LABELS):
+            raise InputError(
+                f"'{self.settings.entail}' is not an entailment model. Set models.entail to a BERT or RoBERTa "
+                "classifier whose labels are entailment, neutral and contradiction."
+            )
+        return encoder.classify(pairs)[:, [labels.index(label) for label in _ENTAILMENT_LABELS]]
+
+    def classify(self, name: str, texts: Sequence[str]) -> list[dict[str, float]]:
+        """For each text, the probability of each of the classifier's labels."""
+        encoder = self._encoder(name)
+        return [dict(zip(encoder.labels, row, strict=True)) for row in encoder.classify(texts).tolist()]
+
+    def perplexity(self, texts: Sequence[str]) -> list[float]:
+        """Lower is more fluent. An empty text gets infinity."""
+        return self.generator(self.settings.fluency).perplexity(texts)
+
+    def generator(self, name: str) -> Generator:
+        return self._load(name, Generator)
+
+    def prepare(self, *names: str) -> None:
+        """Download and convert now, so that a failure comes before any paid call."""
+        for name in names:
+            self._cached(name)
+
+    def revisions(self) -> dict[str, str]:
+        """The hub commit, or a folder's content hash, of each model that this instance has used or prepared."""
+        return {name: model.revision for name, model in self._used.copy().items()}
+
+    def _cached(self, name: str) -> CachedModel:
+        if name not in self._used:
+            self._used[name] = cache.fetch(name)
+        return self._used[name]
+
+    def _encoder(self, name: str) -> Encoder:
+        from cardproof.models.encoder import Encoder
+
+        return self._load(name, Encoder)
+
+    def _load(self, name: str, kind: Callable[[CachedModel, str], _Loaded]) -> _Loaded:
+        model = self._cached(name)
+        key = (kind, model.folder, model.revision, self.settings.device)
+        with _loading:
+            if key not in _loaded:
+                _loaded[key] = kind(model, self.settings.device)
+            loaded: _Loaded = _loaded[key]
+        return loaded

@@ -1,0 +1,72 @@
+"""Turns a conversation into tokens with the model's own chat template."""
+
+import json
+import re
+import uuid
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, NoReturn
+
+from jinja2 import TemplateError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from cardproof.core.errors import InputError
+from cardproof.models.engine import encodable
+
+
+class ChatTemplate:
+    """A template comes with the model and is not trusted. Nor is the text of a message."""
+
+    def __init__(self, name: str, source: str, variables: Mapping[str, str], tokenizer: Any) -> None:
+        self._name, self._variables, self._tokenizer = name, variables, tokenizer
+        # Some models do not mark their turn tokens as special, but the template names them.
+        self._control_tokens = {
+            number
+            for number, token in tokenizer.get_added_tokens_decoder().items()
+            if token.special or (token.content.strip() and token.content in source)
+        }
+        self._cut = uuid.uuid4().hex
+        # The options and helpers that templates written for transformers expect.
+        sandbox = ImmutableSandboxedEnvironment(
+            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+        )
+        sandbox.filters["tojson"] = lambda value, **options: json.dumps(value, **{"ensure_ascii": False, **options})
+        sandbox.globals.update(raise_exception=_reject, strftime_now=lambda form: datetime.now().strftime(form))
+        try:
+            self._template = sandbox.from_string(_GENERATION_TAG.sub(r"\1with\2", source))
+        except TemplateError as error:
+            raise InputError(f"The chat template of '{name}' is broken: {error}. Choose another model.") from error
+
+    def tokens(self, conversation: Sequence[Mapping[str, str]]) -> list[int]:
+        messages = [{key: self._defused(value) for key, value in message.items()} for message in conversation]
+        try:
+            text = self._template.render(messages=messages, add_generation_prompt=True, **self._variables)
+        except (TemplateError, TypeError, ValueError, ArithmeticError) as error:
+            raise InputError(
+                f"The chat template of '{self._name}' rejects this conversation: {error}. "
+                "Change its roles (some models take no system prompt), or choose another model."
+            ) from error
+        return [token for piece in text.split(self._cut) for token in self._encode(piece).ids]
+
+    def _defused(self, text: str) -> str:
+        """Mark a cut inside each control token that the text spells. Its halves then become ordinary tokens."""
+        text = encodable(text)
+        encoded = self._encode(text)
+        pieces, done = [], 0
+        for token, (start, end) in zip(encoded.ids, encoded.offsets, strict=True):
+            if token in self._control_tokens and len(spelt := text[start:end].strip()) > 1:
+                middle = text.index(spelt, start) + len(spelt) // 2
+                pieces.append(text[done:middle])
+                done = middle
+        return self._cut.join([*pieces, text[done:]])
+
+    def _encode(self, text: str) -> Any:
+        return self._tokenizer.encode(text, add_special_tokens=False)
+
+
+def _reject(message: str) -> NoReturn:
+    raise TemplateError(message)
+
+
+# {% generation %} only marks the assistant's words for training.
+_GENERATION_TAG = re.compile(r"(\{%-?\s*(?:end)?)generation(\s*-?%\})")
