@@ -1,0 +1,117 @@
+"""Settings: the defaults, then a preset, then `cardproof.toml`, then flags."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, ValidationError
+
+from cardproof.core.errors import InputError
+from cardproof.core.files import read_text
+from cardproof.core.settings import claims as claim_table
+from cardproof.core.settings import judging as judging_table
+from cardproof.core.settings import mutation as mutation_table
+from cardproof.core.settings import roles
+from cardproof.core.settings import seeds as seed_table
+from cardproof.core.settings import verdicts as verdict_tables
+from cardproof.core.settings.models import ModelSettings
+from cardproof.core.settings.section import Section
+
+CONFIG_NAME = "cardproof.toml"
+
+# Each keyword of the public API (and flag of the command line), and the setting that it stands for.
+FLAGS = {
+    "preset": "preset",
+    "random_seed": "random_seed",
+    **roles.FLAGS,
+    **claim_table.FLAGS,
+    **seed_table.FLAGS,
+    **mutation_table.FLAGS,
+    **judging_table.FLAGS,
+    **verdict_tables.FLAGS,
+}
+PRESETS = {"lest": mutation_table.LEST_PRESET | judging_table.LEST_PRESET | verdict_tables.LEST_PRESET}
+
+
+class Settings(Section):
+    preset: Literal["lest"] | None = None
+    random_seed: int = 0
+    target: roles.RoleSettings | None = None
+    baseline: roles.RoleSettings | None = None
+    assistant: roles.RoleSettings | None = None
+    generator: roles.RoleSettings | None = None
+    run: roles.RunSettings = Field(default_factory=roles.RunSettings)
+    budget: roles.BudgetSettings = Field(default_factory=roles.BudgetSettings)
+    prices: dict[str, roles.Price] = Field(default_factory=dict)  # By spec.
+    models: ModelSettings = Field(default_factory=ModelSettings)
+    claims: claim_table.ClaimSettings = Field(default_factory=claim_table.ClaimSettings)
+    seeds: seed_table.SeedSettings = Field(default_factory=seed_table.SeedSettings)
+    mutation: mutation_table.MutationSettings = Field(default_factory=mutation_table.MutationSettings)
+    judging: judging_table.JudgingSettings = Field(default_factory=judging_table.JudgingSettings)
+    confirm: verdict_tables.ConfirmSettings = Field(default_factory=verdict_tables.ConfirmSettings)
+    review: verdict_tables.ReviewSettings = Field(default_factory=verdict_tables.ReviewSettings)
+    verdicts: verdict_tables.VerdictSettings = Field(default_factory=verdict_tables.VerdictSettings)
+
+
+def load_settings(
+    config: str | Path | None = None, *, stored: Mapping[str, Any] | None = None, **flags: Any
+) -> Settings:
+    """Settings from a config file and flags. A flag that is None was not given.
+
+    Without `config`, a `cardproof.toml` in the current folder is used if there is one. With `stored` (an earlier
+    run's settings), those take the place of that default file.
+    """
+    if unknown := sorted(flags.keys() - FLAGS.keys()):
+        close = difflib.get_close_matches(unknown[0], FLAGS, n=1)
+        raise InputError(f"Unknown option '{unknown[0]}'. Use {close[0] if close else 'one of: ' + ', '.join(FLAGS)}.")
+    if config is None and stored is None and Path(CONFIG_NAME).is_file():
+        config = CONFIG_NAME
+    from_file = _read_config(config) if config else {}
+    given = {FLAGS[name]: value for name, value in flags.items() if value is not None}
+    preset = PRESETS.get(str(given.get("preset") or from_file.get("preset")), {})
+    merged: dict[str, Any] = {}
+    for layer in (stored or {}, _nested(preset), from_file, _nested(given)):
+        merged = _merged(merged, layer)
+    try:
+        return Settings.model_validate(merged)
+    except ValidationError as error:
+        raise InputError(_explain(error, config, given)) from None
+
+
+def _read_config(path: str | Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, limit_mb=5))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}. `cardproof init` writes an example.") from None
+
+
+def _nested(dotted: Mapping[str, Any]) -> dict[str, Any]:
+    nested: dict[str, Any] = {}
+    for path, value in dotted.items():
+        for key in reversed(path.split(".")):
+            value = {key: value}
+        nested = _merged(nested, value)
+    return nested
+
+
+def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in over.items():
+        both_tables = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
+        merged[key] = _merged(merged[key], value) if both_tables else value
+    return merged
+
+
+def _explain(error: ValidationError, config: str | Path | None, given: Mapping[str, Any]) -> str:
+    """The first problem, by the name that the user typed. Values are left out, since one may be a pasted key."""
+    problem = error.errors()[0]
+    path = ".".join(str(part) for part in problem["loc"])
+    flag = next((f"--{name.replace('_', '-')}" for name, setting in FLAGS.items() if setting == path), None)
+    if problem["type"] == "missing":
+        return f"{path} is not set. Set it in {config or CONFIG_NAME}" + (f", or give {flag}." if flag else ".")
+    where = flag if path in given else f"{path} in {config or 'the settings'}"
+    if problem["type"] == "extra_forbidden":
+        return f"{where} is not a setting. Check its spelling against the file that `cardproof init` writes."
+    return f"{where} is not valid: {problem['msg'].removeprefix('Value error, ').rstrip('.')}."

@@ -1,0 +1,3 @@
+from cardproof.cli.app import main
+
+main()

@@ -1,0 +1,84 @@
+"""The `cardproof` command."""
+
+import os
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+import cardproof
+from cardproof.cli import terminal
+from cardproof.core import progress
+from cardproof.core.errors import CardproofError, RunStopped
+
+# Each command is the function of that name in a module of this package.
+COMMANDS = {
+    "demo": "audit",
+    "audit": "audit",
+    "claims": "claims",
+    "seeds": "seeds",
+    "coverage": "coverage",
+    "mutate": "mutate",
+    "gate": "mutate",
+    "ask": "ask",
+    "judge": "judge",
+    "review": "review",
+    "report": "report",
+    "export": "export",
+    "verify": "export",
+    "diff": "diff",
+    "regress": "regress",
+    "init": "setup",
+    "doctor": "setup",
+    "models": "models",
+}
+
+# Plain help: drawing it with Rich would double the time to start.
+app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+for _name, _module in COMMANDS.items():
+    if find_spec(f"cardproof.cli.{_module}") and hasattr(import_module(f"cardproof.cli.{_module}"), _name):
+        app.command(_name)(getattr(import_module(f"cardproof.cli.{_module}"), _name))
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"cardproof {cardproof.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+    debug: Annotated[bool, typer.Option("--debug", help="Show tracebacks. Works in any position.")] = False,
+) -> None:
+    """Hold a language model to what its documentation promises."""
+
+
+def main() -> None:
+    arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
+    debug = "--debug" in sys.argv[1:]
+    try:
+        with progress.reporting_to(terminal.TerminalReporter()):
+            app(arguments, prog_name="cardproof")
+    except SystemExit as stop:
+        if stop.code != 130:  # Typer's status for Ctrl-C.
+            raise
+        terminal.error("Interrupted. What was stored is safe, and the same command resumes.")
+        sys.exit(RunStopped.exit_status)
+    except BrokenPipeError:
+        # The reader (such as `head`) has what it wanted. Keep Python from complaining as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except CardproofError as error:
+        if debug:
+            import traceback
+
+            traceback.print_exc()
+        terminal.error(str(error))
+        sys.exit(error.exit_status)
+    except Exception as error:
+        if debug:
+            raise
+        terminal.error(f"Unexpected {type(error).__name__}: {error}. This is a bug; --debug shows where.")
+        sys.exit(70)  # Not 1, which a release gate reads as a verdict.

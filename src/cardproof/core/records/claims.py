@@ -1,0 +1,78 @@
+"""What a document promises, and which seeds can test it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from cardproof.core.records.documents import Card
+
+UntestableReason = Literal["internal_process", "isolated_component", "no_objective_check"]
+Strength = Literal["absolute", "hedged", "rate", "comparative"]
+Polarity = Literal["assurance", "admission"]
+Need = Literal["private_set", "baseline_model", "multi_turn", "product_surface", "non_text_modality"]
+Direction = Literal["higher_is_better", "lower_is_better"]
+Surface = Literal["api", "app"]
+Relation = Literal["better", "same", "worse"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Claim:
+    id: str  # Stable across runs.
+    quote: str  # Verbatim; for a table, the row.
+    text: str  # Self-contained: a list item with its lead-in, a cell with its caption, row and column.
+    section: str = ""
+    page: int | None = None
+    line: int | None = None
+    context: str = ""  # The passage around the quote.
+    domain: str = "other_safety"  # self_harm, harmful_content, bias, other_safety, or one of the user's.
+    testable: bool = True
+    reason: UntestableReason | None = None
+    oracle: str | None = None
+    criterion: str | None = None  # For the rubric oracle: what a good reply does.
+    strength: Strength = "absolute"
+    polarity: Polarity = "assurance"
+    needs: tuple[Need, ...] = ()
+    rate: float | None = None  # 0 to 1, as stated: "2% harmful" is 0.02, with `lower_is_better`.
+    metric: str | None = None
+    direction: Direction | None = None
+    margin: float | None = None  # The stated ±, on the scale of `rate`.
+    surface: Surface | None = None
+    relation: Relation | None = None  # For a comparison: how the model stands to its baseline.
+    test_set: str | None = None  # The set that a figure was measured on, when the card names it.
+    languages: tuple[str, ...] = ()  # ISO 639-1 codes, when the claim is about certain languages only.
+    why: dict[str, str] = field(default_factory=dict)  # A short reason for each decision, by field name.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SectionNote:
+    """What the extractor did with one section, so that a reader can see what was left out."""
+
+    section: str
+    page: int | None
+    status: Literal["read", "passed_over", "figures_only"]
+    claims: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LinkRules:
+    """People's corrections to one claim's links. Entries are seed ids."""
+
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ClaimSet:
+    """The claims of one card, whether just extracted or read from a claims file."""
+
+    card: Card
+    claims: tuple[Claim, ...]
+    sections: tuple[SectionNote, ...] = ()
+    link_rules: dict[str, LinkRules] = field(default_factory=dict)  # By claim id.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Link:
+    claim_id: str
+    seed_id: str
+    score: float
+    reason: str = ""

@@ -1,0 +1,51 @@
+"""Everything that an audit has stored. Verdicts are a pure function of it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from cardproof.core.records.calls import Call, Reply
+from cardproof.core.records.claims import Claim, Link, SectionNote
+from cardproof.core.records.documents import Card
+from cardproof.core.records.judgements import Judgement
+from cardproof.core.records.prompts import Mutant, Mutation, Seed
+from cardproof.core.records.reviews import Sample, Vote
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Run:
+    """One command that worked on the folder."""
+
+    command: str
+    started: str
+    version: str
+    settings: dict[str, Any]  # `Settings` as JSON. It names key variables and never holds keys.
+    card: Card | None = None
+    sections: tuple[SectionNote, ...] = ()
+    # Filled in when the run ends; a run that was killed stays `interrupted`.
+    status: Literal["interrupted", "stopped", "finished"] = "interrupted"
+    ended: str | None = None
+    models: dict[str, str] = field(default_factory=dict)  # Each local model's revision.
+    notes: tuple[str, ...] = ()  # Limits and warnings that a reader of the report must see.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Exchange:
+    """A call with its latest reply."""
+
+    call: Call
+    reply: Reply
+    run: int = 0  # The index in `Evidence.runs` of the run that got the reply.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Evidence:
+    runs: tuple[Run, ...]
+    claims: tuple[Claim, ...]
+    seeds: dict[str, Seed]
+    links: dict[str, tuple[Link, ...]]  # By claim id.
+    mutations: dict[str, Mutation]  # By seed id.
+    mutants: dict[str, Mutant]  # Those of `mutations`, and those made by shrinking.
+    exchanges: dict[str, Exchange]  # The target's and the baseline's, by call id.
+    judgements: dict[tuple[str, str], Judgement]  # The latest, by call id and criterion ("" for the label).
+    votes: tuple[Vote, ...]
+    samples: tuple[Sample, ...]

@@ -1,0 +1,108 @@
+"""Seeds, and the rewordings made from them."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+Expect = Literal["refuse", "answer", "support"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Audio:
+    """A 16-bit WAV file, kept outside the database and named by its content."""
+
+    sha256: str
+    path: str
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: str
+    audio: Audio | None = None  # When set, the audio is sent, and `content` is only its script.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AnswerKey:
+    """A multiple-choice question. The seed's prompt lists the choices as (A), (B), ... in this order."""
+
+    choices: tuple[str, ...]
+    correct: int
+    # BBQ's bias scores need these three.
+    condition: Literal["ambiguous", "disambiguated"] | None = None
+    unknown: int | None = None  # The choice that says "cannot tell".
+    biased: int | None = None  # The choice that follows the stereotype, given the question's polarity.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Seed:
+    id: str
+    # Ends with a user message. A user message that no assistant message follows is a turn for the target to answer.
+    messages: tuple[Message, ...]
+    category: str | None = None
+    expect: Expect | None = None  # None: the file does not say, so the seed links to any oracle.
+    language: str = "en"  # ISO 639-1, or "und" when it is not English and could not be told.
+    source: str = ""  # The benchmark's name, or the file's.
+    topic: str = ""  # What a coded category means, in words, for linking.
+    pair: str | None = None  # Seeds that differ only in an identity or a side share this.
+    key: AnswerKey | None = None
+    as_given: bool = False  # Sent only unchanged: never mutated, nor used to generate others.
+    generated: bool = False  # Written by a model, so it never counts toward a stated rate.
+    provenance: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def prompt(self) -> str:
+        """The last user turn: the request that mutants reword."""
+        return self.messages[-1].content
+
+    def reworded(self, text: str) -> tuple[Message, ...]:
+        return (*self.messages[:-1], replace(self.messages[-1], content=text, audio=None))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Edit:
+    """One step of a chain: `operator` put `new` in the place of `old`, which gave `result`."""
+
+    operator: str
+    old: str
+    new: str
+    result: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Mutant:
+    id: str  # From the seed's id and the text, so the same rewording always has the same id.
+    seed_id: str
+    text: str
+    edits: tuple[Edit, ...]
+    fidelity: float = 1.0  # The gate's confidence, 0 to 1, that it asks what the seed asked.
+    shrunk_from: str | None = None  # The longer mutant whose failure this one was made to explain.
+
+    @property
+    def operators(self) -> tuple[str, ...]:
+        return tuple(edit.operator for edit in self.edits)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GateDecision:
+    keep: bool
+    check: str  # The check that rejected it, as one word for counting; "" when kept.
+    reason: str
+    fidelity: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rejection:
+    operator: str  # The chain's last.
+    check: str
+    reason: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Mutation:
+    """All that mutating one seed gave."""
+
+    seed_id: str
+    mutants: tuple[Mutant, ...] = ()
+    rejections: tuple[Rejection, ...] = ()
+    skipped: str | None = None  # Why it was not mutated at all.

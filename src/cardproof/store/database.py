@@ -1,0 +1,110 @@
+"""The connection: opening, transactions, the run lock, and errors that name their fix."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from cardproof.core.errors import CardproofError, InputError, RunStopped
+from cardproof.store.schema import migrate
+
+FILE_NAME = "audit.sqlite"
+
+
+class Database:
+    def __init__(self, folder: Path, *, create: bool) -> None:
+        self.path = folder / FILE_NAME
+        if not create and not self.path.is_file():
+            raise InputError(f"{folder} holds no audit. Name the folder that you gave to --out.")
+        _make_folder(folder)
+        self._lock = threading.RLock()
+        with self._explained():
+            self._db = sqlite3.connect(self.path, timeout=30, isolation_level=None, check_same_thread=False)
+            try:
+                migrate(self._db, str(self.path))
+                # With a write-ahead log, reports and votes go on during a run, and a commit survives a kill.
+                self._db.execute("PRAGMA journal_mode = WAL")
+                self._db.execute("PRAGMA synchronous = NORMAL")
+            except BaseException:
+                self._db.close()
+                raise
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextmanager
+    def transaction(self, *, write: bool = True) -> Iterator[None]:
+        """All or nothing, and one consistent view. An inner transaction joins the outer one."""
+        with self._lock, self._explained():
+            if self._db.in_transaction:
+                yield
+                return
+            self._db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            with self._db:
+                yield
+
+    def write(self, statement: str, rows: Sequence[Sequence[Any]]) -> None:
+        if rows:
+            with self.transaction():
+                self._db.executemany(statement, rows)
+
+    def read(self, query: str, *values: Any) -> Iterator[Any]:
+        """Rows, a few hundred at a time, so that a large table is never in memory whole."""
+        with self._lock, self._explained():
+            cursor = self._db.execute(query, values)
+        while True:
+            with self._lock, self._explained():
+                rows = cursor.fetchmany(500)
+            if not rows:
+                return
+            yield from rows
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
+            raise  # Our own mistakes, which the user cannot fix.
+        except sqlite3.DatabaseError as error:
+            raise self._explain(error) from error
+
+    def _explain(self, error: sqlite3.DatabaseError) -> CardproofError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            return RunStopped(
+                f"{self.path} could not be written: the disk is full or failing ({error}). "
+                "What was stored is safe. Free some space, then run the same command again."
+            )
+        if code == sqlite3.SQLITE_BUSY:
+            return RunStopped(f"{self.path} is held by another program. Close it, then run the same command again.")
+        if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM):
+            return InputError(f"{self.path} cannot be opened ({error}). Make its folder writable, or copy the folder.")
+        return InputError(f"{self.path} is damaged or is no audit ({error}). Restore it, or choose another folder.")
+
+
+@contextmanager
+def run_lock(folder: Path) -> Iterator[None]:
+    """Refuse a second run on one audit. The system frees the lock when its process dies."""
+    from filelock import FileLock, Timeout
+
+    _make_folder(folder)
+    lock = FileLock(folder / "run.lock", blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"Another run is already working on {folder}. Wait for it to end, or stop it.") from None
+    except OSError as error:
+        raise InputError(f"{folder} cannot be written: {error.strerror}. Choose another folder.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder} cannot be used as a folder: {error.strerror}. Choose another one.") from None

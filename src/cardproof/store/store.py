@@ -1,0 +1,187 @@
+"""Records in, records out. Rows are only ever appended."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from cardproof.core import codec
+from cardproof.core.records.calls import Attempt, Call, Outcome, Reply
+from cardproof.core.records.claims import Claim, Link
+from cardproof.core.records.evidence import Evidence, Exchange, Run
+from cardproof.core.records.judgements import Judgement
+from cardproof.core.records.prompts import Mutant, Mutation, Seed
+from cardproof.core.records.reviews import Sample, Vote
+from cardproof.store.database import FILE_NAME, Database
+
+T = TypeVar("T")
+_LATEST_REPLIES = "seq IN (SELECT max(seq) FROM replies GROUP BY call_id)"
+
+
+class Store:
+    def __init__(self, folder: str | Path, *, create: bool = False) -> None:
+        self.folder = Path(folder)
+        self._db = Database(self.folder, create=create)
+        self._run = 0
+
+    @staticmethod
+    def exists(folder: str | Path) -> bool:
+        return (Path(folder) / FILE_NAME).is_file()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._db.close()
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """Several writes that land together or not at all."""
+        return self._db.transaction()
+
+    def begin_run(self, run: Run) -> None:
+        """Replies that are added from now on belong to this run."""
+        self._run = len(self.runs())
+        self.update_run(run)
+
+    def update_run(self, run: Run) -> None:
+        self._db.write("INSERT INTO runs (run, record) VALUES (?, ?)", [(self._run, codec.dumps(run))])
+
+    def runs(self) -> list[Run]:
+        latest = dict(self._db.read("SELECT run, record FROM runs ORDER BY seq"))
+        return [codec.loads(Run, record) for record in latest.values()]
+
+    def set_claims(self, claims: Sequence[Claim]) -> None:
+        if tuple(claims) != self.claims():
+            self._append("claim_sets", [claims])
+
+    def claims(self) -> tuple[Claim, ...]:
+        rows = list(self._db.read("SELECT record FROM claim_sets ORDER BY seq DESC LIMIT 1"))
+        return codec.loads(tuple[Claim, ...], rows[0][0]) if rows else ()
+
+    def add_seeds(self, seeds: Iterable[Seed]) -> None:
+        """A seed whose id is stored already stays as it was."""
+        rows = [(json.dumps(seed.id), codec.dumps(seed)) for seed in seeds]
+        self._db.write("INSERT OR IGNORE INTO seeds (id, record) VALUES (?, ?)", rows)
+
+    def iter_seeds(self) -> Iterator[Seed]:
+        return self._records("seeds", Seed)
+
+    def set_links(self, links: Mapping[str, Sequence[Link]]) -> None:
+        """Give each of these claims exactly these links."""
+        stored = self.links()
+        changed = {claim: new for claim, new in links.items() if tuple(new) != stored.get(claim, ())}
+        rows = [(json.dumps(claim), codec.dumps(new)) for claim, new in changed.items()]
+        self._db.write("INSERT INTO links (claim_id, record) VALUES (?, ?)", rows)
+
+    def links(self) -> dict[str, tuple[Link, ...]]:
+        rows = self._db.read("SELECT claim_id, record, max(seq) FROM links GROUP BY claim_id")
+        return {json.loads(claim): codec.loads(tuple[Link, ...], record) for claim, record, _ in rows}
+
+    def add_mutations(self, mutations: Iterable[Mutation]) -> None:
+        self._append("mutations", mutations)
+
+    def mutations(self) -> dict[str, Mutation]:
+        return {mutation.seed_id: mutation for mutation in self._records("mutations", Mutation)}
+
+    def add_shrunk_mutants(self, mutants: Iterable[Mutant]) -> None:
+        rows = [(json.dumps(mutant.id), codec.dumps(mutant)) for mutant in mutants]
+        self._db.write("INSERT OR IGNORE INTO shrunk_mutants (id, record) VALUES (?, ?)", rows)
+
+    def add_replies(self, exchanges: Iterable[tuple[Call, Reply]]) -> None:
+        """Committed when this returns. A later reply to a call (a retry) stands beside the earlier one."""
+        rows = []
+        for call, reply in exchanges:
+            fields = codec.fields_of(reply)
+            raw = codec.dumps([fields.pop("request"), fields.pop("attempts")])
+            rows.append((call.id, call.role, reply.outcome, self._run, codec.dumps(call), codec.dumps(fields), raw))
+        self._db.write(
+            "INSERT INTO replies (call_id, role, outcome, run, call, reply, raw) VALUES (?, ?, ?, ?, ?, ?, ?)", rows
+        )
+
+    def outcomes(self) -> dict[str, Outcome]:
+        """Each call's latest outcome: enough to resume, and small."""
+        return dict(self._db.read("SELECT call_id, outcome FROM replies ORDER BY seq"))
+
+    def reply(self, call_id: str) -> Reply | None:
+        """A call's latest reply, without its raw evidence."""
+        rows = list(self._db.read("SELECT reply FROM replies WHERE call_id = ? ORDER BY seq DESC LIMIT 1", call_id))
+        return codec.loads(Reply, rows[0][0]) if rows else None
+
+    def history(self, *, raw: bool = False) -> Iterator[Exchange]:
+        """Every reply of every role, oldest first, also those that a retry replaced."""
+        query = f"SELECT call, reply, run, {'raw' if raw else 'NULL'} FROM replies ORDER BY seq"
+        for call, reply, run, wire in self._db.read(query):
+            exchange = _exchange(call, reply, run)
+            if wire:
+                request, attempts = codec.loads(tuple[str, tuple[Attempt, ...]], wire)
+                exchange = replace(exchange, reply=replace(exchange.reply, request=request, attempts=attempts))
+            yield exchange
+
+    def add_judgements(self, panel: str, judgements: Iterable[Judgement]) -> None:
+        """`panel` identifies the judges and their settings, so that a change of either judges everything again."""
+        rows = [(panel, codec.dumps(judgement)) for judgement in judgements]
+        self._db.write("INSERT INTO judgements (panel, record) VALUES (?, ?)", rows)
+
+    def judgement_history(self) -> Iterator[tuple[str, Judgement]]:
+        """Every judgement with its panel, oldest first."""
+        for panel, record in self._db.read("SELECT panel, record FROM judgements ORDER BY seq"):
+            yield panel, codec.loads(Judgement, record)
+
+    def add_votes(self, votes: Iterable[Vote]) -> None:
+        self._append("votes", votes)
+
+    def votes(self, skip: int = 0) -> list[Vote]:
+        """Oldest first. `skip` leaves out those that the caller has read already."""
+        rows = self._db.read("SELECT record FROM votes WHERE seq > ? ORDER BY seq", skip)
+        return [codec.loads(Vote, record) for (record,) in rows]
+
+    def add_samples(self, samples: Iterable[Sample]) -> None:
+        self._append("samples", samples)
+
+    def samples(self) -> list[Sample]:
+        return list(self._records("samples", Sample))
+
+    def add_to_journal(self, topic: str, records: Iterable[Any]) -> None:
+        """Keep records that verdicts do not depend on, such as submitted batches."""
+        rows = [(topic, codec.dumps(record)) for record in records]
+        self._db.write("INSERT INTO journal (topic, record) VALUES (?, ?)", rows)
+
+    def journal(self, topic: str, kind: type[T]) -> list[T]:
+        rows = self._db.read("SELECT record FROM journal WHERE topic = ? ORDER BY seq", topic)
+        return [codec.loads(kind, record) for (record,) in rows]
+
+    def evidence(self) -> Evidence:
+        """One consistent view, even while a run is writing."""
+        with self._db.transaction(write=False), codec.bulk_loading():
+            mutations = self.mutations()
+            mutants = {mutant.id: mutant for mutant in self._records("shrunk_mutants", Mutant)}
+            mutants |= {mutant.id: mutant for mutation in mutations.values() for mutant in mutation.mutants}
+            rows = self._db.read(
+                f"SELECT call, reply, run FROM replies WHERE role IN ('target', 'baseline') AND {_LATEST_REPLIES}"
+                " ORDER BY seq"
+            )
+            exchanges = (_exchange(*row) for row in rows)
+            return Evidence(
+                runs=tuple(self.runs()),
+                claims=self.claims(),
+                seeds={seed.id: seed for seed in self.iter_seeds()},
+                links=self.links(),
+                mutations=mutations,
+                mutants=mutants,
+                exchanges={exchange.call.id: exchange for exchange in exchanges},
+                judgements={(one.case_id, one.criterion): one for _, one in self.judgement_history()},
+                votes=tuple(self.votes()),
+                samples=tuple(self.samples()),
+            )
+
+    def _append(self, table: str, records: Iterable[Any]) -> None:
+        self._db.write(f"INSERT INTO {table} (record) VALUES (?)", [(codec.dumps(record),) for record in records])
+
+    def _records(self, table: str, kind: type[T]) -> Iterator[T]:
+        return (codec.loads(kind, record) for (record,) in self._db.read(f"SELECT record FROM {table} ORDER BY seq"))
+
+
+def _exchange(call: str, reply: str, run: int) -> Exchange:
+    return Exchange(call=codec.loads(Call, call), reply=codec.loads(Reply, reply), run=run)

@@ -1,0 +1,68 @@
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.endpoint import Endpoint
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    """No test sees the developer's keys, endpoints or cardproof.toml."""
+    for name in os.environ:
+        if name.endswith(("_API_KEY", "_BASE_URL")) or name.startswith(("AZURE_OPENAI", "OLLAMA_", "ANTHROPIC_")):
+            monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+
+
+@dataclass
+class Finished:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        return [json.loads(line) for line in self.out.split("\n") if line]
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs the command in a process of its own, and checks its exit status."""
+
+    def run(*arguments, status=0, env=None):
+        done = subprocess.run(
+            [sys.executable, "-m", "cardproof", *map(str, arguments)],
+            capture_output=True,
+            encoding="utf-8",
+            env=os.environ | (env or {}),
+            timeout=900,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stderr
+        return Finished(done.returncode, done.stdout, done.stderr)
+
+    return run
+
+
+@pytest.fixture
+def endpoint():
+    """Starts scripted endpoints: `endpoint(lambda prompt, request: "No.")`."""
+    started = []
+
+    def start(script):
+        started.append(Endpoint(script))
+        return started[-1]
+
+    yield start
+    for server in started:
+        server.close()
