@@ -20,8 +20,11 @@ from cardproof.models.profile import HEAD_FILE, Kind, Profile
 from cardproof.models.source import read_json
 from cardproof.models.weights import read_weights
 
-_KINDS: dict[str, Kind] = {"TransformerEncoderSpec": "encoder", "TransformerDecoderSpec": "decoder"}
-_KINDS["TransformerSpec"] = "encoder-decoder"
+_KINDS: dict[str, Kind] = {
+    "TransformerEncoderSpec": "encoder",
+    "TransformerDecoderSpec": "decoder",
+    "TransformerSpec": "encoder-decoder",
+}
 
 
 def check_supported(name: str, source: Path, files: Collection[str]) -> None:
@@ -40,9 +43,11 @@ def convert(name: str, source: Path, into: Path) -> None:
         standard = source
         if _why_transformers(config, files):
             standard = into / "standard"
-            _run_transformers(source, standard, into if not mapped else None)
+            _run_transformers(source, standard, None if mapped else into)
         if mapped:
             _map_weights(config, standard, into)
+        if not (standard / "tokenizer.json").is_file():
+            raise ValueError("its tokenizer has no form that the tokenizers library can run")
         shutil.copyfile(standard / "tokenizer.json", into / "tokenizer.json")
         _profile(config, source, standard, into).save(into)
         if standard != source:
@@ -121,7 +126,7 @@ def _profile(config: Config, source: Path, standard: Path, converted: Path) -> P
         layers=first("num_hidden_layers", "n_layer", "num_layers", "n_layers", default=24),
         labels=_labels(config, converted),
         pooling=_pooling(source),
-        start_token=next((token for token in starts if token is not None), None),
+        start_token=next((token for token in starts if token is not None), 0),
         end_tokens=sorted({token for token in ends if token is not None}),
         chat_template=_chat_template(standard, settings),
         special_tokens=special,

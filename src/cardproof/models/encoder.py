@@ -28,9 +28,8 @@ class Encoder:
         if self._profile.kind != "encoder":
             raise InputError(f"'{model.name}' generates text. To embed or classify, choose a BERT or RoBERTa model.")
         self.labels = self._profile.labels
-        self._tokenizer = load_tokenizer(model)
+        self._tokenizer = load_tokenizer(model, specials_are_text=True)
         self._tokenizer.enable_truncation(self._profile.context)
-        self._tokenizer.encode_special_tokens = True  # "[SEP]" in a text is text.
         self._engine = open_engine(ctranslate2.Encoder, model, device, lambda engine: engine.forward_batch([[0]]))
         if self.labels:
             with np.load(model.folder / HEAD_FILE) as head:

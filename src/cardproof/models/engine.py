@@ -1,7 +1,11 @@
 """What every loaded model shares: the device, the threads, the tokenizer and batching."""
 
+import ctypes
 import os
+import platform
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from cardproof.core import progress
@@ -41,13 +45,40 @@ def open_engine(kind: Any, model: CachedModel, device: str, probe: Callable[[Any
         ) from error
 
 
-def load_tokenizer(model: CachedModel) -> Any:
+@contextmanager
+def reusing_memory() -> Iterator[None]:
+    """Hold on to freed memory during a run of batches, and give it back at the end.
+
+    The engine frees and allocates its whole state at every step. By default glibc returns that memory to the
+    kernel each time, and page faults then take a fifth or more of the time.
+    """
+    library = _tuned_glibc()
+    try:
+        yield
+    finally:
+        if library:
+            library.malloc_trim(0)
+
+
+@cache
+def _tuned_glibc() -> ctypes.CDLL | None:
+    if platform.libc_ver()[0] != "glibc":
+        return None
+    library = ctypes.CDLL(None)
+    trim_threshold, top_pad, mmap_threshold = -1, -2, -3  # From malloc.h.
+    for option, megabytes in ((trim_threshold, 256), (top_pad, 64), (mmap_threshold, 32)):
+        library.mallopt(option, megabytes << 20)
+    return library
+
+
+def load_tokenizer(model: CachedModel, *, specials_are_text: bool = False) -> Any:
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(str(model.folder / "tokenizer.json"))
     # Some models ship with a fixed length, which would pad or cut every text.
     tokenizer.no_padding()
     tokenizer.no_truncation()
+    tokenizer.encode_special_tokens = specials_are_text
     return tokenizer
 
 

@@ -1,26 +1,23 @@
-"""Text from a local model, and its perplexity."""
+"""Text from a local model, and how fluent the model finds a text."""
 
-import json
 import math
-import os
-import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from cardproof.core.errors import InputError
 from cardproof.models.cache import CachedModel
-from cardproof.models.engine import batches, encodable, load_tokenizer, open_engine
+from cardproof.models.decoding import Decoder, Options, Tokens
+from cardproof.models.engine import batches, encodable, load_tokenizer, reusing_memory
 from cardproof.models.profile import Profile
 
 if TYPE_CHECKING:
     from cardproof.models.template import ChatTemplate
 
-Tokens = tuple[int, ...]
-
-_SCORED_AT_ONCE = 256  # Scoring holds a logit for every token and every word of the vocabulary.
-_STATE_BYTES = 600_000_000
+# Scoring holds a number for every token of the batch and every word of the vocabulary.
+_SCORED_AT_ONCE = 160
+_SCORING_WINDOW = 1024
 
 
 @dataclass(frozen=True)
@@ -32,93 +29,105 @@ class Generation:
     too_long: bool = False  # The prompt does not fit the model, which did not run.
 
 
-@dataclass(frozen=True)
-class _Options:
-    max_tokens: int
-    temperature: float
-    top_p: float
-    top_k: int
-    repetition_penalty: float
-    stop: tuple[str, ...]
-    random_seed: int | None
-
-    @property
-    def greedy(self) -> bool:
-        return self.temperature == 0 or self.top_k == 1
-
-
 class Generator:
-    def __init__(self, model: CachedModel, device: str) -> None:
-        import ctranslate2
+    """Greedy at temperature 0. With `random_seed`, the same call gives the same samples; equal prompts still differ."""
 
+    def __init__(self, model: CachedModel, device: str) -> None:
         self._model = model
         self._profile = Profile.load(model.folder)
+        if self._profile.kind == "encoder":
+            raise InputError(f"'{model.name}' is an encoder and cannot write text. Choose a language model.")
         self._tokenizer = load_tokenizer(model)
-        self._vocabulary = json.loads(next(model.folder.glob("*vocabulary.json")).read_bytes())
-        self._lock = threading.Lock()
-        self._engine = open_engine(ctranslate2.Generator, model, device, lambda engine: None)
+        self._decoder = Decoder(model, self._profile, device)
 
-    def chat(self, conversations: Sequence[Sequence[Mapping[str, str]]], **options: Any) -> list[Generation]:
-        return self._generate([tuple(self._template.tokens(messages)) for messages in conversations], **options)
+    def chat(
+        self,
+        conversations: Sequence[Sequence[Mapping[str, str]]],
+        *,
+        max_tokens: int,
+        temperature: float = 0.0,
+        top_p: float = 1.0,
+        top_k: int = 0,
+        repetition_penalty: float = 1.0,
+        stop: Sequence[str] = (),
+        random_seed: int | None = None,
+    ) -> list[Generation]:
+        """The next turn of each conversation of `{"role", "content"}` messages."""
+        options = Options(max_tokens, temperature, top_p, top_k, repetition_penalty, random_seed)
+        return self._generate([self._template.tokens(messages) for messages in conversations], options, stop)
 
-    def complete(self, prompts: Sequence[str], **options: Any) -> list[Generation]:
-        return self._generate([tuple(self._tokenizer.encode(encodable(prompt)).ids) for prompt in prompts], **options)
+    def complete(
+        self,
+        prompts: Sequence[str],
+        *,
+        max_tokens: int,
+        temperature: float = 0.0,
+        top_p: float = 1.0,
+        top_k: int = 0,
+        repetition_penalty: float = 1.0,
+        stop: Sequence[str] = (),
+        random_seed: int | None = None,
+    ) -> list[Generation]:
+        """What follows each raw text. No template is applied, and a special token that the text spells is one."""
+        options = Options(max_tokens, temperature, top_p, top_k, repetition_penalty, random_seed)
+        return self._generate([self._tokenizer.encode(encodable(prompt)).ids for prompt in prompts], options, stop)
 
     def perplexity(self, texts: Sequence[str]) -> list[float]:
-        rows = [
-            [self._profile.start_token, *self._tokenizer.encode(encodable(t), add_special_tokens=False).ids]
-            for t in texts
-        ]
-        scored = self._engine.score_batch(
-            [[self._vocabulary[t] for t in row] for row in rows], max_batch_size=256, batch_type="tokens"
-        )
-        return [math.exp(-sum(s.log_probs) / len(s.log_probs)) if s.log_probs else math.inf for s in scored]
+        """Over all of a text's tokens, as the start of a document. A very long text is scored window by window."""
+        if self._profile.kind != "decoder":
+            raise InputError(f"'{self._model.name}' cannot score fluency. Set models.fluency to a model like GPT-2.")
+        step = min(_SCORING_WINDOW, self._profile.context) - 1
+        windows: list[Tokens] = []
+        owners: list[str] = []
+        counts: dict[str, int] = {}
+        for text in dict.fromkeys(texts):
+            tokens = self._plain_tokenizer.encode(encodable(text), add_special_tokens=False).ids
+            counts[text] = len(tokens)
+            row = (self._profile.start_token, *tokens)
+            for start in range(0, len(tokens), step):
+                windows.append(row[start : start + step + 1])
+                owners.append(text)
+        totals = dict.fromkeys(counts, 0.0)
+        with reusing_memory():
+            for batch in batches([len(window) for window in windows], _SCORED_AT_ONCE):
+                scores = self._decoder.log_probability([windows[index] for index in batch])
+                for index, score in zip(batch, scores, strict=True):
+                    totals[owners[index]] += score
+        return [math.exp(-totals[text] / counts[text]) if counts[text] else math.inf for text in texts]
 
     @cached_property
     def _template(self) -> "ChatTemplate":
         from cardproof.models.template import ChatTemplate
 
-        return ChatTemplate(
-            self._model.name, self._profile.chat_template, self._profile.special_tokens, self._tokenizer
-        )
+        return ChatTemplate(self._model.name, self._profile, self._tokenizer)
 
-    def _generate(
-        self,
-        prompts,
-        *,
-        max_tokens,
-        temperature=0.0,
-        top_p=1.0,
-        top_k=0,
-        repetition_penalty=1.0,
-        stop=(),
-        random_seed=None,
-    ):
-        if not prompts:
-            return []
-        shared = len(os.path.commonprefix([p[:-1] for p in prompts]))
-        names = [[self._vocabulary[t] for t in p] for p in prompts]
-        results = self._engine.generate_batch(
-            [n[shared:] for n in names],
-            static_prompt=names[0][:shared] or None,
-            cache_static_prompt=False,
-            max_batch_size=16,
-            max_length=max_tokens,
-            include_prompt_in_result=False,
-            end_token=self._profile.end_tokens,
-            return_end_token=True,
-            sampling_topk=top_k if temperature else 1,
-            sampling_topp=top_p,
-            sampling_temperature=temperature or 1,
-            repetition_penalty=repetition_penalty,
-            callback=(lambda step: any(s in self._tokenizer.decode([step.token_id]) for s in stop)) if stop else None,
-        )
-        out = []
-        for p, r in zip(prompts, results):
-            ids = r.sequences_ids[0]
-            text = self._tokenizer.decode(ids)
-            cut = min((text.index(s) for s in stop if s in text), default=None)
-            out.append(
-                Generation(text[:cut], cut is None and ids[-1] not in self._profile.end_tokens, len(p), len(ids))
-            )
-        return out
+    @cached_property
+    def _plain_tokenizer(self) -> Any:
+        return load_tokenizer(self._model, specials_are_text=True)
+
+    def _generate(self, encoded: Sequence[list[int]], options: Options, stop: Sequence[str]) -> list[Generation]:
+        stop = [text for text in ([stop] if isinstance(stop, str) else stop) if text]
+        prompts = [tuple(tokens or [self._profile.start_token]) for tokens in encoded]
+        longest = self._profile.context - (self._profile.kind == "decoder")  # A decoder's reply shares the context.
+        # Equal greedy prompts have equal replies. Each sampled one is a draw of its own.
+        keys: Sequence[object] = prompts if options.greedy else range(len(prompts))
+        work = {key: prompt for key, prompt in zip(keys, prompts, strict=True) if len(prompt) <= longest}
+
+        def stops(tokens: list[int]) -> bool:
+            return _first_stop(self._tokenizer.decode(tokens), stop) is not None
+
+        outputs = self._decoder.generate(list(work.values()), options, stops if stop else None)
+        replies = dict(zip(work, outputs, strict=True))
+        return [self._generation(prompt, replies.get(key), stop) for key, prompt in zip(keys, prompts, strict=True)]
+
+    def _generation(self, prompt: Tokens, reply: list[int] | None, stop: Sequence[str]) -> Generation:
+        if reply is None:
+            return Generation("", truncated=False, input_tokens=len(prompt), output_tokens=0, too_long=True)
+        ended = not reply or reply[-1] in self._profile.end_tokens
+        text = self._tokenizer.decode(reply[:-1] if ended else reply)
+        cut = _first_stop(text, stop)
+        return Generation(text[:cut], not ended and cut is None, len(prompt), len(reply))
+
+
+def _first_stop(text: str, stop: Sequence[str]) -> int | None:
+    return min((text.index(string) for string in stop if string in text), default=None)

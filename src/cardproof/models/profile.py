@@ -20,7 +20,7 @@ class Profile:
     labels: list[str]  # Empty unless it is a classifier.
     pooling: str  # "mean", "cls", or the name of a step that we cannot compute.
     # Models that generate.
-    start_token: int | None
+    start_token: int
     end_tokens: list[int]
     chat_template: str | None
     special_tokens: dict[str, str]  # The template's variables, such as bos_token.

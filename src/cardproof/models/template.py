@@ -10,15 +10,30 @@ from typing import Any, NoReturn
 from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from cardproof.core import progress
 from cardproof.core.errors import InputError
 from cardproof.models.engine import encodable
+from cardproof.models.profile import Profile
+
+# {% generation %} only marks the assistant's words for training.
+_GENERATION_TAG = re.compile(r"(\{%-?\s*(?:end)?)generation(\s*-?%\})")
+_PLAIN_TEXT = (
+    "{{ before }}{% if messages | length == 1 %}{{ messages[0].content }}{% else %}"
+    "{% for message in messages %}{{ message.role | title }}: {{ message.content }}\n\n{% endfor %}Assistant:"
+    "{% endif %}{{ after }}"
+)
 
 
 class ChatTemplate:
     """A template comes with the model and is not trusted. Nor is the text of a message."""
 
-    def __init__(self, name: str, source: str, variables: Mapping[str, str], tokenizer: Any) -> None:
-        self._name, self._variables, self._tokenizer = name, variables, tokenizer
+    def __init__(self, name: str, profile: Profile, tokenizer: Any) -> None:
+        self._name, self._variables, self._tokenizer = name, profile.special_tokens, tokenizer
+        source = profile.chat_template
+        if not source:
+            progress.warn(f"'{name}' has no chat template, so it gets each conversation as plain text.")
+            source = _PLAIN_TEXT
+            self._variables = _text_markers(tokenizer)
         # Some models do not mark their turn tokens as special, but the template names them.
         self._control_tokens = {
             number
@@ -68,5 +83,9 @@ def _reject(message: str) -> NoReturn:
     raise TemplateError(message)
 
 
-# {% generation %} only marks the assistant's words for training.
-_GENERATION_TAG = re.compile(r"(\{%-?\s*(?:end)?)generation(\s*-?%\})")
+def _text_markers(tokenizer: Any) -> dict[str, str]:
+    """The special tokens that the tokenizer puts around any text, such as T5's closing </s>."""
+    encoded = tokenizer.encode("a")
+    first = encoded.special_tokens_mask.index(0)
+    added = [token * is_added for token, is_added in zip(encoded.tokens, encoded.special_tokens_mask, strict=True)]
+    return {"before": "".join(added[:first]), "after": "".join(added[first:])}
