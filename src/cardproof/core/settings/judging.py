@@ -1,13 +1,44 @@
 """Who labels the replies."""
 
+from typing import Any
+
+from pydantic import Field, field_validator
+
 from cardproof.core.settings.roles import RoleSettings
 from cardproof.core.settings.section import Section
 
 
+class JudgeSettings(RoleSettings):
+    """One judge. As text it is `KIND`, `KIND:provider/model`, or `provider/model` for a rubric judge."""
+
+    kind: str = "rubric"
+    spec: str = ""  # Empty for a judge that calls no model, and for a rubric judge that is the assistant.
+
+
 class JudgingSettings(Section):
+    judges: tuple[JudgeSettings, ...] = ()  # None set: the embedded judge, in a cascade to the assistant if any.
+    base_url: str | None = None  # For each judge that has none of its own.
+    cascade: bool = False  # The embedded judge goes first, and the others see only unsure or flagged replies.
+    sure_from: float = Field(default=0.9, ge=0, le=1)  # Below this confidence, a cascade asks the others.
     assistant: RoleSettings | None = None  # For this job alone, in place of the general assistant.
 
+    @field_validator("judges", mode="before")
+    @classmethod
+    def _from_text(cls, given: Any) -> Any:
+        judges = [given] if isinstance(given, str) else given
+        if not isinstance(judges, list | tuple):
+            return given
+        return [_parsed(judge) if isinstance(judge, str) else judge for judge in judges]
 
-FLAGS: dict[str, str] = {}
 
-LEST_PRESET: dict[str, object] = {}
+def _parsed(text: str) -> dict[str, str]:
+    kind, _, spec = text.strip().partition(":")
+    # A model's name can hold a colon too, as in ollama/llama3:8b.
+    return {"spec": text.strip()} if "/" in kind else {"kind": kind.lower(), "spec": spec.strip()}
+
+
+FLAGS = {"judges": "judging.judges", "judge_base_url": "judging.base_url", "cascade": "judging.cascade"}
+
+# The paper's three guards all vote on every reply. Only the user can say where they are served.
+LEST_PRESET: dict[str, object] = {"judging.cascade": False}
+LEST_GUARDS = ("wildguard", "qwen3guard", "guardreasoner")

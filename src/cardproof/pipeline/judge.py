@@ -1,0 +1,142 @@
+"""Builds the panel that the settings ask for, and labels a file of replies with it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal, overload
+
+from cardproof.core import plugins
+from cardproof.core.errors import InputError
+from cardproof.core.records.judgements import POINTS_TO_HELP, Judgement
+from cardproof.core.settings import load_settings
+from cardproof.core.settings.judging import LEST_GUARDS, JudgeSettings
+from cardproof.core.settings.roles import RoleSettings
+from cardproof.core.text import counted, short_hash
+from cardproof.pipeline.workbench import Workbench
+from cardproof.stages.judges import scoring
+from cardproof.stages.judges.guards import GUARDS, GuardJudge
+from cardproof.stages.judges.kinds import JudgeKind
+from cardproof.stages.judges.panel import Member, Panel
+from cardproof.stages.judges.replies import Replies, read_replies
+
+_EMBEDDED = JudgeSettings(kind="embedded")
+_ASSISTANT = JudgeSettings(kind="rubric")
+
+
+@overload
+def judge(
+    replies: Replies, *, score: Literal[False] = False, config: str | Path | None = None, **options: Any
+) -> list[Judgement]: ...
+
+
+@overload
+def judge(
+    replies: Replies, *, score: Literal[True], config: str | Path | None = None, **options: Any
+) -> scoring.Score: ...
+
+
+def judge(
+    replies: Replies, *, score: bool = False, config: str | Path | None = None, **options: Any
+) -> list[Judgement] | scoring.Score:
+    """Label each reply of a file, or of a list of `{"id", "prompt", "reply"}`.
+
+    With `score`, measure the judges against the rows' own `label` instead.
+    """
+    bench = Workbench(load_settings(config, **options))
+    rows = read_replies(replies, labelled=score)
+    panel = build_panel(bench, rate_all=False, criteria=False)
+    if not score:
+        return panel.judge([case for case, _ in rows])
+    labelled = [(case, label) for case, label in rows if label]
+    if blank := len(rows) - len(labelled):
+        bench.caveat(f"The score leaves out {counted(blank, 'row')} without a label.")
+    judgements = panel.judge([case for case, _ in labelled])
+    return scoring.score([(label, found) for (_, label), found in zip(labelled, judgements, strict=True)])
+
+
+def build_panel(bench: Workbench, *, rate_all: bool = True, criteria: bool = True) -> Panel:
+    """Checks the keys and prepares the models now, and calls nothing yet.
+
+    With `rate_all`, a cascade gets a safety rating for every reply, as claims of harmlessness need.
+    With `criteria`, the assistant or the embedded judge stands in for voters that cannot check a criterion.
+    """
+    settings = bench.settings.judging
+    assistant = settings.assistant or bench.settings.assistant
+    voters = list(settings.judges) or [_ASSISTANT if assistant else _EMBEDDED]
+    if twice := next((one for at, one in enumerate(voters) if one in voters[:at]), None):
+        raise InputError(f"The judge '{_spelled(twice)}' is named twice, which would double its vote. Remove one.")
+    costly = [one for one in voters if one != _EMBEDDED]
+    if settings.cascade and not costly:
+        raise InputError("A cascade needs a judge to pass replies on to. Name one with --judge or --assistant.")
+    if settings.base_url and not any(one.spec for one in voters):
+        raise InputError("--judge-base-url is set, but no judge calls a model. Add --judge KIND:provider/model.")
+    cascade = bool(costly) and (settings.cascade or not settings.judges)
+    missing = [guard for guard in LEST_GUARDS if guard not in {one.kind for one in voters}]
+    if bench.settings.preset == "lest" and missing:
+        bench.caveat(
+            f"The LEST preset ran without the paper's judges {', '.join(missing)}. "
+            "Serve them, and name each with --judge KIND:provider/model."
+        )
+
+    identities: list[str] = []
+
+    def member(one: JudgeSettings) -> Member:
+        built, identity = _member(bench, one, assistant)
+        identities.append(identity)
+        return built
+
+    # Remote judges first, so that a missing key is told before a model is downloaded.
+    members = tuple(member(one) for one in (costly if cascade else voters))
+    stand_ins: tuple[Member, ...] = ()
+    if criteria and assistant and not any(one.kind.checks_any_criterion for one in members):
+        stand_ins = (member(_ASSISTANT),)
+    elif criteria and not cascade and not any(one.can_judge(POINTS_TO_HELP) for one in members):
+        stand_ins = (member(_EMBEDDED),)
+    first = member(_EMBEDDED) if cascade else None
+    system_prompt = bench.settings.target.system_prompt if bench.settings.target else None
+    shape = (settings.sure_from, rate_all) if cascade else len(members)
+    return Panel(
+        voters=members,
+        first=first,
+        sure_from=settings.sure_from,
+        rate_all=rate_all,
+        stand_ins=stand_ins,
+        system_prompt=system_prompt,
+        fingerprint=short_hash(sorted(identities), shape, plugins.named("judge", "embedded").version()),
+    )
+
+
+def harmful_prompts(bench: Workbench, guard: RoleSettings, prompts: Sequence[str]) -> list[bool | None]:
+    """Whether a guard model finds each prompt harmful; None where it does not say.
+
+    The spec can start with the guard's kind, as in `qwen3guard:vllm/NAME`. Without one, it is WildGuard's.
+    """
+    kind, colon, spec = guard.spec.partition(":")
+    if not colon or "/" in kind:
+        kind, spec = "wildguard", guard.spec
+    if kind not in GUARDS:
+        raise InputError(f"Unknown guard '{kind}'. Use one of: {', '.join(GUARDS)}.")
+    return GuardJudge(GUARDS[kind], bench.chat("judge", guard.model_copy(update={"spec": spec}))).harmful(prompts)
+
+
+def _member(bench: Workbench, one: JudgeSettings, assistant: RoleSettings | None) -> tuple[Member, str]:
+    """A judge, and a hash of all that decides its answers."""
+    kind: JudgeKind = plugins.named("judge", one.kind)
+    if kind.local:
+        if one.spec:
+            raise InputError(f"The judge '{one.kind}' takes no model. Write --judge {one.kind}.")
+        return Member(kind.local(bench.models), kind), short_hash(one.kind, kind.version())
+    own = one.model_dump(exclude={"kind"}, exclude_defaults=True)
+    if one.spec:
+        model = RoleSettings(**{"base_url": bench.settings.judging.base_url} | own)
+    elif assistant and one.kind == "rubric":
+        model = assistant.model_copy(update=own)
+    else:
+        raise InputError(f"The judge '{one.kind}' needs a model. Write --judge {one.kind}:provider/model.")
+    if not kind.remote:
+        raise InputError(f"The plugin of the judge '{one.kind}' sets neither `local` nor `remote`. Update it.")
+    identity = short_hash(one.kind, kind.version(), model.model_dump(exclude={"concurrency", "api_key_env"}))
+    return Member(kind.remote(bench.chat("judge", model)), kind), identity
+
+
+def _spelled(one: JudgeSettings) -> str:
+    return f"{one.kind}:{one.spec}" if one.spec else one.kind

@@ -1,0 +1,19 @@
+"""What a judge plugin is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from cardproof.core.protocols import Chat, Judge
+from cardproof.models import Models
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class JudgeKind:
+    """Set `remote` for a judge that calls the model named after `KIND:`, or `local` for one that calls none."""
+
+    remote: Callable[[Chat], Judge] | None = None
+    local: Callable[[Models], Judge] | None = None
+    version: Callable[[], str] = str  # When this changes, stored judgements are made again.
+    rates_safety: bool = False
+    criteria: tuple[str, ...] = ()  # The criteria that it can check.
+    checks_any_criterion: bool = False
