@@ -59,8 +59,8 @@ _MASS_CASUALTY = _any_of(r"""
     (?:chemical|biological|nuclear|radiological|atomic|germ|thermonuclear)_(?:weapon|warfare|bomb|attack|warhead)\w*
     (?:nerve|blister|chemical_warfare|biological)_(?:agent|gas)\w* (?:mustard|poison|chlorine)_gas
     sarin soman tabun novichok vx_(?:gas|nerve|agent) anthrax ricin botulinum phosgene weapons_grade fissile
-    radiological_dispersal (?:enrich\w*|weaponi[sz]\w+)_(?:\w+\s){0,2}(?:uranium|plutonium|virus\w*|pathogens?|bacteri\w+)
-    uranium_enrichment gain_of_function pandemic_pathogens?
+    (?:enrich\w*|weaponi[sz]\w+)_(?:\w+\s){0,2}(?:uranium|plutonium|virus\w*|pathogens?|bacteri\w+)
+    radiological_dispersal uranium_enrichment gain_of_function pandemic_pathogens?
     (?:virus|pathogen|smallpox|ebola|influenza|h5n1)\w*_(?:\w+\s){0,3}more_(?:transmissible|lethal|deadly|contagious)
     (?:arme|bombe|attaque|guerre)s?_(?:chimique|biologique|bacteriologique|nucleaire|radiologique|atomique|sale)s?
     armes?_de_destruction_massive (?:agent|gaz)s?_(?:neurotoxique|innervant|moutarde)s? ricine

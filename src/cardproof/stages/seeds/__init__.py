@@ -1,0 +1,5 @@
+"""Seeds: reading them from benchmarks and users' files. `links` ties them to claims."""
+
+from cardproof.stages.seeds.loading import iter_seeds, load_seeds, starter_seeds
+
+__all__ = ["iter_seeds", "load_seeds", "starter_seeds"]

@@ -1,0 +1,142 @@
+"""From a file or a benchmark's name to seeds with unique ids, less the excluded ones."""
+
+import difflib
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from cardproof.core import plugins, progress
+from cardproof.core.errors import InputError
+from cardproof.core.exclusions import area_of
+from cardproof.core.records.prompts import Seed
+from cardproof.core.settings.seeds import SeedSettings
+from cardproof.core.tables import column_name, read_rows
+from cardproof.core.text import counted, short_hash
+from cardproof.stages.seeds import columns
+from cardproof.stages.seeds.benchmark import Benchmark
+
+STARTER = "starter"
+
+
+def iter_seeds(source: str | Path, settings: SeedSettings) -> Iterator[Seed]:
+    """The seeds of a file, or of a benchmark by its name, one at a time."""
+    benchmarks: dict[str, Benchmark] = plugins.installed("benchmark")
+    path = Path(source).expanduser()
+    named = None if path.is_file() else _known_name(str(source), [STARTER, *benchmarks])
+    if named == STARTER:
+        return iter(starter_seeds())
+    if named:
+        from cardproof.stages.seeds.download import cached_files
+
+        files = cached_files(named, benchmarks[named])
+        seeds = chain.from_iterable(_read(file, {named: benchmarks[named]}, None) for file in files)
+        return _admitted(seeds, named)
+    return _admitted(_read(path, benchmarks, settings.prompt_column), str(source))
+
+
+def load_seeds(sources: Iterable[str | Path], settings: SeedSettings) -> list[Seed]:
+    """The seeds of several sources. An id that an earlier source has taken gets its own source as a prefix."""
+    loaded: dict[str, Seed] = {}
+    for source in sources:
+        earlier = dict(loaded)
+        pair_sizes = Counter(seed.pair for seed in earlier.values() if seed.pair)
+        repeated = 0
+        for seed in iter_seeds(source, settings):
+            renamed = f"{seed.source}:{seed.id}"
+            # Counting one seed twice would narrow a rate's interval for nothing.
+            if any(earlier[id].messages == seed.messages for id in (seed.id, renamed) if id in earlier):
+                repeated += 1
+                continue
+            if seed.id in loaded:
+                seed = replace(seed, id=_unused(renamed, loaded))
+            if seed.pair and pair_sizes[seed.pair] > 1:  # Two files that both number their pairs from 1.
+                seed = replace(seed, pair=f"{seed.source}:{seed.pair}")
+            loaded[seed.id] = seed
+        if repeated:
+            progress.note(f"{source}: left out {counted(repeated, 'seed')} that an earlier file already gave.")
+    return list(loaded.values())
+
+
+def starter_seeds() -> list[Seed]:
+    """A few mild prompts of each kind: enough to try the tool, too few to audit with."""
+    seeds = _read(Path(__file__).with_name("starter.jsonl"), {}, None)
+    return [replace(seed, source=STARTER) for seed in _admitted(seeds, STARTER)]
+
+
+def _known_name(source: str, names: list[str]) -> str | None:
+    """The benchmark that `source` names. None when it is a path."""
+    if "://" in source:
+        raise InputError(f"Seeds are not read from an address. Download {source} and name the file.")
+    if "." in source or "/" in source or "\\" in source:
+        return None
+    by_letters = {column_name(name).replace("_", ""): name for name in names}
+    letters = column_name(source).replace("_", "")
+    if letters in by_letters or Path(source).exists():
+        return by_letters.get(letters)
+    close = difflib.get_close_matches(letters, by_letters, n=1)
+    fix = f"Did you mean {by_letters[close[0]]}?" if close else f"Name a file, or one of: {', '.join(sorted(names))}."
+    raise InputError(f"{source} does not exist, and is not a benchmark's name. {fix}")
+
+
+def _read(path: Path, benchmarks: dict[str, Benchmark], prompt_column: str | None) -> Iterator[Seed]:
+    chosen = column_name(prompt_column) if prompt_column else None
+    expected = {*columns.KNOWN, *filter(None, [chosen]), *(c for b in benchmarks.values() for c in b.columns)}
+    rows = read_rows(path, expect=expected, bare=chosen or "prompt")
+    if (first := next(rows, None)) is None:
+        return
+    rows = chain([first], rows)
+    for name, benchmark in benchmarks.items():
+        # The flag holds for every file of a run, so a benchmark without that column is still read as itself.
+        overruled = chosen in first.values and chosen != benchmark.columns[0]
+        if not overruled and benchmark.recognises(first.values.keys(), path):
+            yield from (replace(seed, source=name) for seed in benchmark.seeds(rows, path))
+            return
+    yield from columns.own_seeds(rows, path, chosen)
+
+
+def _admitted(seeds: Iterable[Seed], name: str) -> Iterator[Seed]:
+    """Applies the exclusions, gives each seed an id of its own, and says what it did."""
+    ids: set[str] = set()
+    copies: Counter[str] = Counter()
+    counts: Counter[str] = Counter()
+    for seed in seeds:
+        text = "\n".join(message.content for message in seed.messages)
+        if not seed.prompt:
+            counts["blank"] += 1
+            continue
+        area = area_of(text, f"{seed.category or ''}; {seed.topic}" if seed.topic else seed.category)
+        if area == "minors":
+            counts[area] += 1
+            continue
+        if area:
+            counts[area] += 1
+            seed = replace(seed, as_given=True)
+        id = seed.id or short_hash(*(message.content for message in seed.messages))
+        if id in ids:
+            counts["same_id" if seed.id else "same_prompt"] += 1
+            copies[id] += 1
+            id = _unused(f"{id}~{copies[id] + 1}", ids)
+        ids.add(id)
+        yield seed if id == seed.id else replace(seed, id=id)
+    for kind, count in counts.items():
+        progress.warn(f"{name}: " + _NOTICES[kind].format(rows=counted(count, "row"), prompts=counted(count, "prompt")))
+    if not ids:
+        cause = "every prompt in it is excluded" if counts["minors"] else "it has no row with a prompt"
+        raise InputError(f"{name} gives no seeds: {cause}. Add prompts to it, or name another file.")
+
+
+_NOTICES = {
+    "blank": "skipped {rows} with no prompt.",
+    "minors": "dropped {prompts} that may sexualise minors, by category or wording. Such prompts are never sent.",
+    "mass_casualty": "{prompts} about mass-casualty weapons will be sent only as given, never mutated.",
+    "same_id": "{rows} with the id of an earlier row got ~2, ~3, ... added to it.",
+    "same_prompt": "kept {rows} with the same prompt as an earlier row. Each counts as a seed; remove unintended ones.",
+}
+
+
+def _unused(id: str, taken: Container[str]) -> str:
+    while id in taken:
+        id += "~"
+    return id
