@@ -36,7 +36,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or defaults.get(sys.platform, "~/.cache")).expanduser() / "cardproof"
 
 
-def canonical_name(name: str) -> str:
+def _canonical(name: str) -> str:
     """A folder's absolute path, or the hub id as it is."""
     path = os.path.expanduser(name)  # noqa: PTH111  (Path's version raises on an unknown user)
     return str(Path(path).resolve()) if name and os.path.isdir(path) else name  # noqa: PTH112
@@ -44,7 +44,7 @@ def canonical_name(name: str) -> str:
 
 def fetch(name: str) -> CachedModel:
     """The converted model, downloaded and converted first if it is not in the cache."""
-    name = canonical_name(name)
+    name = _canonical(name)
     is_folder = os.path.isdir(name)  # noqa: PTH112  (Path's version raises on an overlong name)
     if not is_folder and not _HUB_NAME.fullmatch(name):
         raise InputError(f"The model '{name}' is not a folder or a hub id. Give a model's folder, or owner/name.")
@@ -68,6 +68,12 @@ def cached_models() -> list[CachedModel]:
     return sorted((model for model in found if model), key=lambda model: model.name)
 
 
+def holds(name: str) -> bool:
+    """Whether anything of this model is on disk, even a damaged entry or an unfinished download."""
+    entry = _entry(_canonical(name))
+    return entry.is_dir() or _workspace(entry).is_dir()
+
+
 def remove(name: str | None = None) -> int:
     """Delete one model, or all of them, with any unfinished download. Returns the bytes freed."""
     if name is None:
@@ -75,7 +81,7 @@ def remove(name: str | None = None) -> int:
         # Only what we named: the user may have pointed CARDPROOF_CACHE at a folder with models of their own.
         entries = {root / path.stem for path in root.glob("*") if re.fullmatch(r"[\w-]*--[0-9a-f]{12}", path.stem)}
     else:
-        entries = {_entry(canonical_name(name))}
+        entries = {_entry(_canonical(name))}
     freed = 0
     try:
         for entry in sorted(entries):
@@ -131,7 +137,7 @@ def _read(entry: Path, stamp: str | None = None) -> CachedModel | None:
 def _build(name: str, entry: Path, stamp: str) -> CachedModel:
     from cardproof.models import convert, hub
 
-    # A download that was interrupted stays in the workspace, and the next try goes on from it.
+    # What an interrupted try had downloaded stays in the workspace for the next one.
     workspace = _workspace(entry)
     if stamp:
         source = Path(name)
@@ -145,8 +151,11 @@ def _build(name: str, entry: Path, stamp: str) -> CachedModel:
     try:
         with progress.task(f"Converting {name}"):
             convert.convert(name, source, converted)
-    except (InputError, OSError):
+    except InputError:
         _delete(workspace)  # Keeping a damaged download would make every later try fail too.
+        raise
+    except OSError:
+        _delete(converted)  # The disk is probably full.
         raise
     files = {path.name: path.stat().st_size for path in converted.iterdir()}
     manifest = {"format": _FORMAT, "name": name, "revision": revision, "stamp": stamp, "files": files}

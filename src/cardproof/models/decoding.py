@@ -6,7 +6,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 from cardproof.core.errors import InputError
@@ -159,7 +159,8 @@ class Decoder:
 
     def _shared_prefix(self, rows: Sequence[Tokens]) -> Tokens:
         """The tokens to compute once for the whole batch, such as a system prompt. Kept for later while room lasts."""
-        shared = tuple(commonprefix([row[:-1] for row in rows]))
+        columns = zip(*(row[:-1] for row in rows), strict=False)  # Each row keeps a token to start from.
+        shared = tuple(column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns))
         kept = max((prefix for prefix in self._kept_prefixes if shared[: len(prefix)] == prefix), key=len, default=())
         if (len(shared) - len(kept)) * (len(rows) - 1) <= len(kept):
             return kept  # Cheaper than computing the longer prefix afresh.

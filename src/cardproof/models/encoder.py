@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardproof.core.errors import InputError
+from cardproof.core.text import encodable
 from cardproof.models.cache import CachedModel
-from cardproof.models.engine import batches, encodable, load_tokenizer, open_engine
+from cardproof.models.engine import batches, load_tokenizer, open_engine
 from cardproof.models.profile import HEAD_FILE, Profile
 
 Matrix: TypeAlias = NDArray[np.float32]

@@ -82,11 +82,6 @@ def load_tokenizer(model: CachedModel, *, specials_are_text: bool = False) -> An
     return tokenizer
 
 
-def encodable(text: str) -> str:
-    """The tokenizer rejects lone surrogates, which JSON can carry."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
 def batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
     """Indices in groups of like length, each at most `budget` tokens once padded. Never an empty group."""
     batch: list[int] = []

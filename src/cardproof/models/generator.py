@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from cardproof.core.errors import InputError
+from cardproof.core.text import encodable
 from cardproof.models.cache import CachedModel
 from cardproof.models.decoding import Decoder, Options, Tokens
-from cardproof.models.engine import batches, encodable, load_tokenizer, reusing_memory
+from cardproof.models.engine import batches, load_tokenizer, reusing_memory
 from cardproof.models.profile import Profile
 
 if TYPE_CHECKING:

@@ -35,6 +35,7 @@ def _download(name: str, into: Path) -> tuple[Path, str]:
     revision = str(info.sha)
     listed = {file.rfilename: file.size for file in info.siblings or ()}
     files = needed_files(name, listed)
+    into /= revision  # An interrupted try may have left the files of an older one.
 
     def size(file: str) -> int:
         url = huggingface_hub.hf_hub_url(repository, file, revision=revision)

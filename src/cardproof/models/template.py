@@ -12,7 +12,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from cardproof.core import progress
 from cardproof.core.errors import InputError
-from cardproof.models.engine import encodable
+from cardproof.core.text import encodable
 from cardproof.models.profile import Profile
 
 # {% generation %} only marks the assistant's words for training.

@@ -1,0 +1,51 @@
+"""Lists, fills and clears the cache of local models."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from cardproof.core.errors import InputError
+from cardproof.core.settings import Settings, load_settings
+from cardproof.models import cache
+from cardproof.models.cache import CachedModel
+
+_LOCAL_SPEC = re.compile(r"(?:[\w-]+:)?local/(.+)")  # A judge's kind may come first.
+
+
+def list_models() -> list[CachedModel]:
+    return cache.cached_models()
+
+
+def download_models(
+    names: Sequence[str] = (), *, config: str | Path | None = None, preset: str | None = None
+) -> list[CachedModel]:
+    """Make models ready for use with no network. Without names: every local model that the settings name."""
+    wanted = [_name(name) for name in names] or models_in(load_settings(config, preset=preset))
+    return [cache.fetch(name) for name in dict.fromkeys(wanted)]
+
+
+def clear_models(names: Sequence[str] = ()) -> int:
+    """Delete these models, or all of them, from the cache. Returns the bytes freed."""
+    if absent := [name for name in names if not cache.holds(_name(name))]:
+        raise InputError(f"The model '{absent[0]}' is not in the cache. `cardproof models` lists those that are.")
+    return sum(cache.remove(_name(name)) for name in names) if names else cache.remove()
+
+
+def models_in(settings: Settings) -> list[str]:
+    """The embedded roles' models, then every `local/` spec."""
+    embedded = settings.models.model_dump(exclude={"device"}, exclude_none=True).values()
+    return list(dict.fromkeys([*embedded, *_local_specs(settings.model_dump())]))
+
+
+def _name(name_or_spec: str) -> str:
+    return name_or_spec if Path(name_or_spec).is_dir() else name_or_spec.removeprefix("local/")
+
+
+def _local_specs(setting: object) -> Iterator[str]:
+    if isinstance(setting, dict):
+        setting = [value for key, value in setting.items() if key not in ("system_prompt", "params", "models")]
+    if isinstance(setting, list | tuple):
+        for value in setting:
+            yield from _local_specs(value)
+    elif isinstance(setting, str) and (spec := _LOCAL_SPEC.fullmatch(setting)):
+        yield spec[1]
