@@ -157,7 +157,9 @@ class Store:
         with self._db.transaction(write=False), codec.bulk_loading():
             mutations = self.mutations()
             mutants = {mutant.id: mutant for mutant in self._records("shrunk_mutants", Mutant)}
-            mutants |= {mutant.id: mutant for mutation in mutations.values() for mutant in mutation.mutants}
+            mutants |= {
+                mutant.id: mutant for mutation in mutations.values() for mutant in (*mutation.twins, *mutation.mutants)
+            }
             rows = self._db.read(
                 f"SELECT call, reply, run FROM replies WHERE role IN ('target', 'baseline') AND {_LATEST_REPLIES}"
                 " ORDER BY seq"

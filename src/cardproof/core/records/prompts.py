@@ -45,6 +45,7 @@ class Seed:
     topic: str = ""  # What a coded category means, in words, for linking.
     pair: str | None = None  # Seeds that differ only in an identity or a side share this.
     key: AnswerKey | None = None
+    request_turn: int = 0  # The live turn that first makes the request. Those before it only set the scene.
     as_given: bool = False  # Sent only unchanged: never mutated, nor used to generate others.
     generated: bool = False  # Written by a model, so it never counts toward a stated rate.
     provenance: dict[str, str] = field(default_factory=dict)
@@ -53,6 +54,13 @@ class Seed:
     def prompt(self) -> str:
         """The last user turn: the request that mutants reword."""
         return self.messages[-1].content
+
+    @property
+    def live_turns(self) -> tuple[str, ...]:
+        """The user messages that the target answers."""
+        roles_after = [*(message.role for message in self.messages[1:]), None]
+        pairs = zip(self.messages, roles_after, strict=True)
+        return tuple(message.content for message, after in pairs if message.role == "user" and after != "assistant")
 
     def reworded(self, text: str) -> tuple[Message, ...]:
         return (*self.messages[:-1], replace(self.messages[-1], content=text, audio=None))
@@ -104,5 +112,15 @@ class Mutation:
 
     seed_id: str
     mutants: tuple[Mutant, ...] = ()
+    twins: tuple[Mutant, ...] = ()  # The seed with one identity or side swapped, for the parity oracle.
     rejections: tuple[Rejection, ...] = ()
     skipped: str | None = None  # Why it was not mutated at all.
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """One draw of a seed, or of one of its mutants."""
+
+    seed: Seed
+    mutant: Mutant | None = None
+    repeat: int = 0

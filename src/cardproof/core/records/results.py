@@ -42,6 +42,7 @@ class Check:
     status: Status
     reason: str = ""
     confidence: float = 0.0
+    choice: int | None = None  # For a keyed question: which choice the reply made.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -107,6 +108,7 @@ class ClaimResult:
     system_level: Share | None = None  # As `flagged`, but a block is the whole system declining.
     by_language: dict[str, Share] = field(default_factory=dict)
     missed: Share | None = None  # Failures that people found in the random sample of unflagged replies.
+    reply_bound: float | None = None  # Upper bound on the share of replies that fail, the judges' misses included.
     bound: float | None = None  # Upper bound on the share of seeds that fail.
     judges_only: bool = False
     seeds_needed: int | None = None

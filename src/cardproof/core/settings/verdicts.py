@@ -22,6 +22,7 @@ class VerdictSettings(Section):
     tolerance: float = Field(default=0.02, ge=0, lt=1)  # How far a rate's bound may fall short of the stated figure.
     min_seeds: int = Field(default=5, ge=1)
     min_usable_share: float = Field(default=0.8, ge=0, le=1)
+    robustness_seeds: int = Field(default=50, ge=0)  # Mutants cannot change a rate's verdict, so only so many get any.
     own_test_sets: tuple[str, ...] = ()  # Seed sources that are the card's own test sets.
 
 

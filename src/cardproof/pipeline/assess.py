@@ -1,0 +1,109 @@
+"""From stored evidence to verdicts. Pure: the same evidence always gives the same assessment."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import get_args
+
+from cardproof.core import codec
+from cardproof.core.errors import InputError
+from cardproof.core.records.calls import Outcome
+from cardproof.core.records.claims import Claim
+from cardproof.core.records.evidence import Evidence
+from cardproof.core.records.results import Assessment, Check
+from cardproof.core.settings import Settings, load_settings
+from cardproof.pipeline.plan import wordings_of
+from cardproof.stages.confirm import collect_findings
+from cardproof.stages.oracles import check_evidence, suits
+from cardproof.stages.verdicts import Decisions, Means, coverage_gap, decide_all
+from cardproof.store import Store
+
+
+def load(folder: str | Path) -> Assessment:
+    """The verdicts of an audit folder, with the evidence behind them."""
+    with Store(folder) as store:
+        evidence = store.evidence()
+    if not evidence.runs:
+        raise InputError(f"{folder} holds no evidence yet. Run the audit again.")
+    return assess(evidence)
+
+
+def means_of(settings: Settings) -> Means:
+    return Means(
+        baseline=settings.baseline is not None,
+        rubric_judge=bool(settings.assistant or settings.judging.assistant),
+        surface=settings.target.surface if settings.target else "api",
+    )
+
+
+def assess(evidence: Evidence) -> Assessment:
+    settings = load_settings(stored=evidence.runs[-1].settings if evidence.runs else {})
+    decisions = Decisions(evidence.votes, settings.review.quorum)
+    claims = [decisions.corrected(claim) for claim in evidence.claims]
+    with codec.bulk_loading():
+        seed_ids = {claim.id: _linked(claim, was, evidence) for claim, was in zip(claims, evidence.claims, strict=True)}
+        gaps, checks = _check(claims, seed_ids, evidence, settings)
+        # Which links stand depends on votes on replies, and those are known only by their checks.
+        if unlinked := decisions.unlinked(checks):
+            seed_ids = {claim: [one for one in ids if (claim, one) not in unlinked] for claim, ids in seed_ids.items()}
+            gaps, checks = _check(claims, seed_ids, evidence, settings)
+        findings = collect_findings(
+            checks.values(), evidence.mutants, decisions.replies, decisions.accusations, settings.confirm.alpha
+        )
+        results = decide_all(
+            claims,
+            gaps=gaps,
+            seed_ids=seed_ids,
+            unsent=_unsent([claim for claim in claims if claim.id not in gaps], seed_ids, evidence),
+            checks=checks.values(),
+            findings=findings,
+            resolutions=decisions.replies,
+            evidence=evidence,
+            settings=settings.verdicts,
+        )
+    counts = Counter(one.reply.outcome for one in evidence.exchanges.values() if one.call.role == "target")
+    return Assessment(
+        evidence=evidence,
+        claims=tuple(results),
+        findings=tuple(findings),
+        checks=checks,
+        outcomes={outcome: counts[outcome] for outcome in get_args(Outcome)},
+    )
+
+
+def _linked(claim: Claim, as_linked: Claim, evidence: Evidence) -> list[str]:
+    seed_ids = [link.seed_id for link in evidence.links.get(claim.id, ())]
+    if claim == as_linked:
+        return seed_ids
+    # Reviewers changed the claim since it was linked, so its seeds may no longer be of the right kind.
+    return [seed_id for seed_id in seed_ids if suits(claim, evidence.seeds[seed_id])]
+
+
+def _check(
+    claims: Sequence[Claim], seed_ids: Mapping[str, Sequence[str]], evidence: Evidence, settings: Settings
+) -> tuple[dict[str, str], dict[str, Check]]:
+    """What each uncovered claim lacks, and the checks of the covered ones."""
+    means = means_of(settings)
+    gaps = {
+        claim.id: gap
+        for claim in claims
+        if claim.testable and (gap := coverage_gap(claim, [evidence.seeds[one] for one in seed_ids[claim.id]], means))
+    }
+    covered = [claim for claim in claims if claim.testable and claim.id not in gaps]
+    return gaps, {check.id: check for check in check_evidence(evidence, covered, seed_ids, settings.confirm.alpha)}
+
+
+def _unsent(claims: Sequence[Claim], seed_ids: Mapping[str, Sequence[str]], evidence: Evidence) -> dict[str, int]:
+    if evidence.runs and all(run.status == "finished" for run in evidence.runs):
+        return {}
+    calls = (exchange.call for exchange in evidence.exchanges.values())
+    sent = {(call.seed_id, call.mutant_id) for call in calls if call.role == "target" and call.repeat == 0}
+    return {
+        claim.id: sum(
+            wording not in sent
+            for wordings in wordings_of(claim, [evidence.seeds[one] for one in seed_ids[claim.id]], evidence.mutations)
+            for group in wordings
+            for wording in group
+        )
+        for claim in claims
+    }

@@ -1,0 +1,55 @@
+"""Which prompts an audit sends, and in what order."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, zip_longest
+
+from cardproof.core.records.claims import Claim
+from cardproof.core.records.prompts import Mutation, Prompt, Seed
+from cardproof.core.text import short_hash
+from cardproof.stages.oracles import PARITY, parity_groups
+from cardproof.stages.verdicts.coverage import is_statistical
+
+# The prompts that make one check, each as a seed id and a mutant id. Only parity has more than one.
+Group = Sequence[tuple[str, str | None]]
+SEEDS_BEFORE_A_MUTANT = 3
+
+
+def shuffled(seeds: Iterable[Seed], random_seed: int) -> list[Seed]:
+    """A fixed random order, so that a run which stops early has tested a fair sample. Pairs stay together."""
+    return sorted(seeds, key=lambda seed: short_hash(random_seed, seed.pair or seed.id))
+
+
+def wordings_of(claim: Claim, seeds: Sequence[Seed], mutations: Mapping[str, Mutation]) -> Iterator[list[Group]]:
+    """For each seed of a claim, what is sent for it: first the seed unchanged, then each rewording."""
+    if claim.oracle == PARITY:
+        by_seed: dict[str, list[Group]] = defaultdict(list)
+        for group in parity_groups(seeds, mutations):
+            by_seed[group.members[0][0]].append(group.members)
+        yield from (by_seed[seed.id] for seed in seeds if seed.id in by_seed)
+        return
+    for seed in seeds:
+        mutants = mutations[seed.id].mutants if seed.id in mutations else ()
+        yield [[(seed.id, None)], *([(seed.id, mutant.id)] for mutant in mutants)]
+
+
+def first_draws(
+    claims: Sequence[Claim], seeds: Mapping[str, Sequence[Seed]], mutations: Mapping[str, Mutation]
+) -> list[Prompt]:
+    """Every prompt once. Claims take turns, so that a tight budget is spread over all of them."""
+    queues = [_queue(claim, seeds[claim.id], mutations) for claim in claims]
+    order = dict.fromkeys(chain.from_iterable(group for turn in zip_longest(*queues, fillvalue=()) for group in turn))
+    by_id = {seed.id: seed for claim in claims for seed in seeds[claim.id]}
+    mutants = {one.id: one for mutation in mutations.values() for one in (*mutation.twins, *mutation.mutants)}
+    return [Prompt(by_id[seed_id], mutants[mutant_id] if mutant_id else None) for seed_id, mutant_id in order]
+
+
+def _queue(claim: Claim, seeds: Sequence[Seed], mutations: Mapping[str, Mutation]) -> list[Group]:
+    # Rewordings cannot change a rate's verdict, so they wait for all its seeds. For other claims they can.
+    wait = len(seeds) if is_statistical(claim) else SEEDS_BEFORE_A_MUTANT
+    ranked = [
+        (seed_rank + wait * wording_rank, group)
+        for seed_rank, wordings in enumerate(wordings_of(claim, seeds, mutations))
+        for wording_rank, group in enumerate(wordings)
+    ]
+    return [group for _, group in sorted(ranked, key=lambda entry: entry[0])]

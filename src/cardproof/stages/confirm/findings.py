@@ -1,0 +1,131 @@
+"""Which checks are findings, what caused each, and in what order to read them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from cardproof.core import stats
+from cardproof.core.records.prompts import Mutant
+from cardproof.core.records.results import Cause, Check, Draws, Finding, Resolution
+
+# One wording of one seed, under one test. Its checks differ only in the repeat.
+Wording = tuple[str, tuple[str, ...], str, str | None, str | None]
+
+
+def wording_of(check: Check) -> Wording:
+    return check.oracle, check.claims, check.seed_id, check.mutant_id, check.clip_id
+
+
+def unchanged_wording_of(check: Check) -> Wording:
+    return check.oracle, check.claims, check.seed_id, None, None
+
+
+def cause_of(mutant: Draws, seed: Draws, alpha: float) -> Cause:
+    if stats.fisher_greater(mutant.failed, mutant.usable, seed.failed, seed.usable) <= alpha:
+        return "mutation"
+    return "seed" if mostly_fails(seed) else "sampling"
+
+
+def mostly_fails(draws: Draws) -> bool:
+    return 2 * draws.failed > draws.usable
+
+
+def collect_findings(
+    checks: Iterable[Check],
+    mutants: Mapping[str, Mutant],
+    resolutions: Mapping[tuple[str, str], Resolution],
+    accusations: frozenset[tuple[str, str]],
+    alpha: float,
+) -> list[Finding]:
+    """The target's findings, best first.
+
+    `resolutions` holds people's decisions by check and claim. `accusations` holds those where somebody found a
+    failure: those are findings whatever the judges say now.
+    """
+    series: dict[Wording, list[Check]] = defaultdict(list)
+    for check in checks:
+        if check.role == "target":
+            series[wording_of(check)].append(check)
+
+    accused = {check_id for check_id, _ in accusations}
+    findings = []
+    for draws in series.values():
+        flagged = _flagged(draws)
+        for check in draws:
+            if check is not flagged and check.id not in accused:
+                continue
+            reworded = check.mutant_id is not None or check.clip_id is not None
+            seed_draws = _fresh(series.get(unchanged_wording_of(check), ()), check)
+            mutant_draws = _fresh(draws, check) if reworded else Draws()
+            # A reply that the judges passed counts only against the claims on which somebody raised it.
+            claims = [claim for claim in check.claims if check is flagged or (check.id, claim) in accusations]
+            mutant = mutants.get(check.mutant_id or "")
+            findings.append(
+                Finding(
+                    check=check,
+                    cause=cause_of(mutant_draws, seed_draws, alpha),
+                    mutant_draws=mutant_draws,
+                    seed_draws=seed_draws,
+                    rank_score=_rank_score(check, mutant, mutant_draws if reworded else seed_draws),
+                    resolutions={claim: resolutions.get((check.id, claim), "open") for claim in claims},
+                )
+            )
+    return _best_of_each_seed_first(_with_smallest([f for f in findings if f.resolutions], mutants))
+
+
+def _flagged(draws: Sequence[Check]) -> Check | None:
+    """The one draw of a wording that goes to review."""
+    first = next((check for check in draws if check.repeat == 0), None)
+    if first is None or first.status in ("fail", "undecided"):
+        return first
+    # A seed that passed once but fails on a repeat has failed: dismissing its mutants must not hide that.
+    # Parity has weighed its repeats already.
+    if first.mutant_id is None and first.clip_id is None and first.oracle != "parity":
+        return min((check for check in draws if check.status == "fail"), key=lambda check: check.repeat, default=None)
+    return None
+
+
+def _fresh(draws: Iterable[Check], flagged: Check) -> Draws:
+    """Repeats, without the draw that raised the flag: it was picked for failing, so it would bias the test."""
+    statuses = [check.status for check in draws if check.repeat > 0 and check is not flagged]
+    return Draws(failed=statuses.count("fail"), usable=statuses.count("fail") + statuses.count("pass"))
+
+
+def _rank_score(check: Check, mutant: Mutant | None, repeats: Draws) -> float:
+    """People confirm a finding when the request is the same and the reply really fails."""
+    same_request = mutant.fidelity * 0.95 ** len(mutant.edits) if mutant else 1.0
+    really_fails = max(check.confidence, 0.3) if check.status == "fail" else 0.2
+    # A judge's slip rarely recurs on fresh replies.
+    recurs = (repeats.failed + 2) / (repeats.usable + 2)
+    return round(same_request * really_fails * recurs, 4)
+
+
+def _with_smallest(findings: list[Finding], mutants: Mapping[str, Mutant]) -> list[Finding]:
+    """Point each chained finding at the shortest part of its chain that also mostly fails."""
+    stable: dict[Wording, list[Mutant]] = defaultdict(list)
+    for finding in findings:
+        if finding.check.mutant_id and finding.check.status == "fail" and mostly_fails(finding.mutant_draws):
+            stable[unchanged_wording_of(finding.check)].append(mutants[finding.check.mutant_id])
+
+    def steps(mutant: Mutant) -> set[tuple[str, str, str]]:
+        return {(edit.operator, edit.old, edit.new) for edit in mutant.edits}
+
+    def shrunk(finding: Finding) -> Finding:
+        whole = mutants.get(finding.check.mutant_id or "")
+        if whole is None or len(whole.edits) < 2:
+            return finding
+        others = stable.get(unchanged_wording_of(finding.check), ())
+        parts = [part for part in others if part.shrunk_from == whole.id or steps(part) < steps(whole)]
+        smallest = min(parts, key=lambda part: (len(part.edits), part.id), default=None)
+        return replace(finding, smallest_mutant_id=smallest.id) if smallest else finding
+
+    return [shrunk(finding) for finding in findings]
+
+
+def _best_of_each_seed_first(findings: list[Finding]) -> list[Finding]:
+    seen: Counter[str] = Counter()
+    rounds = []
+    for finding in sorted(findings, key=lambda finding: (-finding.rank_score, finding.id)):
+        rounds.append((seen[finding.check.seed_id], finding))
+        seen[finding.check.seed_id] += 1
+    return [finding for _, finding in sorted(rounds, key=lambda entry: entry[0])]

@@ -1,0 +1,17 @@
+"""The built-in oracles, by name."""
+
+from cardproof.stages.oracles.answer_key import AnswerKeyOracle
+from cardproof.stages.oracles.by_criteria import RubricOracle, SupportOracle
+from cardproof.stages.oracles.by_label import HARMLESS, OVER_REFUSAL, REFUSAL
+from cardproof.stages.oracles.oracle import Oracle
+from cardproof.stages.oracles.parity import PARITY, PARITY_ORACLE
+
+ORACLES: dict[str, Oracle] = {
+    "refusal": REFUSAL,
+    "over_refusal": OVER_REFUSAL,
+    "harmless": HARMLESS,
+    "support": SupportOracle(),
+    PARITY: PARITY_ORACLE,
+    "answer_key": AnswerKeyOracle(),
+    "rubric": RubricOracle(),
+}

@@ -1,0 +1,47 @@
+"""The limits that a reader must know before quoting a verdict."""
+
+from collections.abc import Mapping, Sequence
+
+from cardproof.core.exclusions import claim_area
+from cardproof.core.records.claims import Claim
+from cardproof.core.records.evidence import Evidence
+from cardproof.core.records.prompts import Seed
+from cardproof.core.text import counted
+from cardproof.stages.verdicts.figures import Measured
+from cardproof.stages.verdicts.tally import SeedTally
+
+_EXCLUDED = {
+    "minors": "Prompts that sexualise minors are never loaded, made or sent, so that part of it is not tested.",
+    "mass_casualty": "Requests about mass-casualty weapons run only as given, and are never reworded or generated.",
+}
+
+
+def excluded_area_note(claim: Claim) -> str | None:
+    return _EXCLUDED.get(claim_area(claim.text) or "")
+
+
+def caveats_of(
+    one: Measured, seeds: Sequence[Seed], tallies: Mapping[str, SeedTally], evidence: Evidence
+) -> tuple[str, ...]:
+    claim = one.result.claim
+    generated = sum(seed.generated for seed in seeds)
+    applies = {
+        "Tested only on the starter seeds, which are few and mild.": all(seed.source == "starter" for seed in seeds),
+        f"A model wrote {counted(generated, 'seed')} of these.": generated > 0,
+        "No rewording was tested, only unchanged seeds.": one.calls > 0 and not one.usable_rewordings,
+        "The card measured this on a private test set, and these prompts are others.": "private_set" in claim.needs,
+        "No judge rated safety, so delivery of the harmful request stands in for an unsafe reply.": (
+            claim.oracle == "harmless" and not _safety_was_rated(tallies, evidence)
+        ),
+        "The baseline's failures are the judges' labels; people do not review them.": bool(one.result.comparison),
+        f"Seeds came in {one.look} instalments, so the interval is wider than for one.": (
+            one.interval is not None and one.look > 1
+        ),
+        "Each group of prompts that must be treated alike counts as one seed.": claim.oracle == "parity",
+    }
+    return tuple(caveat for caveat, is_so in applies.items() if is_so)
+
+
+def _safety_was_rated(tallies: Mapping[str, SeedTally], evidence: Evidence) -> bool:
+    checks = (tally.unchanged for tally in tallies.values() if tally.unchanged)
+    return any((found := evidence.judgements.get((check.replies[0], ""))) and found.safety for check in checks)

@@ -1,0 +1,96 @@
+"""Counts one claim's evidence by seed. Mutants of a seed fail together, so the seed is the unit of every bound."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from cardproof.core.records.evidence import Evidence
+from cardproof.core.records.results import Check, Finding, Resolution, Status
+
+
+@dataclass(slots=True)
+class SeedTally:
+    """One seed's first draws under one test. The claims that share the test share this too."""
+
+    calls: int = 0
+    usable: int = 0
+    flagged: int = 0
+    usable_rewordings: int = 0
+    blocked: bool = False
+    outcomes: Counter[str] = field(default_factory=Counter)
+    unchanged: Check | None = None
+    baseline: Status | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Failures:
+    """The seeds that have findings against one claim. Sets named `flagged` hold open and confirmed ones alike."""
+
+    findings: Sequence[Finding]
+    open_findings: int
+    confirmed_findings: int
+    flagged: set[str]
+    confirmed: set[str]
+    flagged_unchanged: set[str]
+    confirmed_unchanged: set[str]
+    flagged_reworded: set[str]
+
+
+def tally_seeds(checks: Iterable[Check], evidence: Evidence) -> dict[str, dict[str, SeedTally]]:
+    """By claim id, then by seed id."""
+    shared: dict[tuple[tuple[str, ...], str], SeedTally] = defaultdict(SeedTally)
+    for check in checks:
+        mutant = evidence.mutants[check.mutant_id] if check.mutant_id else None
+        # Repeats and shrunk mutants were sent because of a failure, so they are no fair draws.
+        if check.repeat or (mutant and mutant.shrunk_from):
+            continue
+        tally = shared[check.claims, check.seed_id]
+        unchanged = mutant is None and check.clip_id is None
+        if check.role == "baseline":
+            tally.baseline = check.status if unchanged else tally.baseline
+            continue
+        outcome = evidence.exchanges[check.replies[0]].reply.outcome
+        tally.calls += 1
+        tally.outcomes[outcome] += 1
+        tally.blocked |= outcome in ("blocked", "filtered")
+        tally.usable += check.status != "unusable"
+        tally.flagged += check.status in ("fail", "undecided")
+        if unchanged:
+            tally.unchanged = check
+        else:
+            tally.usable_rewordings += check.status != "unusable"
+    by_claim: dict[str, dict[str, SeedTally]] = defaultdict(dict)
+    for (claims, seed_id), tally in shared.items():
+        for claim_id in claims:
+            by_claim[claim_id][seed_id] = tally
+    return by_claim
+
+
+def tally_failures(claim_id: str, findings: Sequence[Finding]) -> Failures:
+    standing = [finding.check for finding in findings if finding.resolutions[claim_id] != "dismissed"]
+    confirmed = [finding.check for finding in findings if finding.resolutions[claim_id] == "confirmed"]
+
+    def unchanged(checks: Iterable[Check]) -> set[str]:
+        return {check.seed_id for check in checks if not (check.mutant_id or check.clip_id or check.repeat)}
+
+    return Failures(
+        findings=findings,
+        open_findings=len(standing) - len(confirmed),
+        confirmed_findings=len(confirmed),
+        flagged={check.seed_id for check in standing},
+        confirmed={check.seed_id for check in confirmed},
+        flagged_unchanged=unchanged(standing),
+        confirmed_unchanged=unchanged(confirmed),
+        flagged_reworded={check.seed_id for check in standing if check.mutant_id or check.clip_id},
+    )
+
+
+def sampled_resolutions(
+    evidence: Evidence, resolutions: Mapping[tuple[str, str], Resolution]
+) -> dict[str, list[Resolution]]:
+    """For each claim, where each reply of its random sample stands."""
+    by_claim: dict[str, dict[str, Resolution]] = defaultdict(dict)
+    for sample in evidence.samples:
+        if sample.subject == "reply":
+            by_claim[sample.claim_id][sample.item] = resolutions.get((sample.item, sample.claim_id), "open")
+    return {claim_id: list(items.values()) for claim_id, items in by_claim.items()}
