@@ -9,6 +9,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.endpoint import Endpoint
 
+pytest_plugins = ["tests.support.browser"]
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -36,9 +36,9 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self._db.close()
 
-    def transaction(self) -> AbstractContextManager[None]:
-        """Several writes that land together or not at all."""
-        return self._db.transaction()
+    def transaction(self, *, write: bool = True) -> AbstractContextManager[None]:
+        """Several writes that land together or not at all; or several reads of one state, which block no run."""
+        return self._db.transaction(write=write)
 
     def begin_run(self, run: Run) -> None:
         """Replies that are added from now on belong to this run."""
