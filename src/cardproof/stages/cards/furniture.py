@@ -1,0 +1,156 @@
+"""Takes out what is not running text: headers, footers, page numbers, contents pages and footnotes."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from itertools import groupby
+
+from cardproof.stages.cards import cues
+from cardproof.stages.cards.lines import Chunk, Line, Style, text_of
+
+_EDGE_LINES = 3
+_PAGE_NUMBER = re.compile(r"[-–—\[ ]*(?:(?:page|p\.) ?)?(?:\d{1,4}|[ivx]{1,5})(?: ?(?:/|of) ?\d{1,4})?[-–—\] ]*", re.I)
+_ENTRY = re.compile(r"(.*[^\d. ·…])([. ·…]+)(\d{1,4})")
+_CONTENTS_TITLE = re.compile(r"(?:table of )?contents:?", re.I)
+_CONTENTS_ENTRIES = 3
+_TYPED_NOTE = re.compile(r"([1-9]\d{0,2})(?:$| ?(?=[A-Z“\"]|http))")
+
+
+def without_margins(pages: list[list[Line]], style: Style) -> list[list[Line]]:
+    """Drops page numbers, and lines that recur at the top or bottom of many pages."""
+    edges = [[_edge(sorted(page, key=lambda line: way * line.y), style) for way in (1, -1)] for page in pages]
+    seen = Counter(key for both in edges for key in {_key(line) for edge in both for line in edge})
+    often = max(2, min(len(pages) // 3, 4))
+    kept = []
+    for page, both in zip(pages, edges, strict=True):
+        dropped = set()
+        for edge in both:
+            for line in edge:
+                numbered = line.page is not None and _PAGE_NUMBER.fullmatch(line.text)
+                if not (numbered or (seen[_key(line)] >= often and _may_be_margin(line, style))):
+                    break
+                dropped.add(id(line))
+        kept.append([line for line in page if id(line) not in dropped])
+    return kept
+
+
+def _edge(inwards: list[Line], style: Style) -> list[Line]:
+    """The outermost lines, as far as the last gap among them. Margins stand apart from the body."""
+    lines = inwards[: _EDGE_LINES + 1]
+    apart = [
+        at + 1
+        for at, line in enumerate(lines[:_EDGE_LINES])
+        if at + 1 == len(lines)
+        or abs(lines[at + 1].y - line.y) > 1.2 * style.leading * line.size
+        or (at == 0 and (not style.typeset or _PAGE_NUMBER.fullmatch(line.text)))
+    ]
+    return lines[: max(apart, default=0)]
+
+
+def _key(line: Line) -> tuple[str, int]:
+    """The same on every page, though a number at either end counts up."""
+    text = re.sub(r"^\d{1,4} | \d{1,4}(?: ?(?:/|of) ?\d{1,4})?$|(?<=[Pp]age )\d+", "#", line.text[:300])
+    return text.replace("#", "").strip(), 0 if line.number else round(line.y / line.size / 2)
+
+
+def _may_be_margin(line: Line, style: Style) -> bool:
+    """A table's header recurs too."""
+    return len(line.chunks) <= 3 and line.size <= style.size * 1.3 and not (line.bold and len(line.chunks) > 2)
+
+
+def without_contents(lines: list[Line]) -> tuple[list[Line], set[str]]:
+    """Drops runs of titles with rising page numbers, and returns those titles, squeezed."""
+    last_page = max((line.page or 0 for line in lines), default=0)
+    runs: list[list[tuple[int, re.Match[str]]]] = []
+    for at, line in enumerate(lines):
+        if not (line.text[-1].isdigit() and len(line.text) < 400 and (entry := _entry(line))):
+            continue
+        if runs and at - runs[-1][-1][0] <= 3 and int(entry[3]) >= int(runs[-1][-1][1][3]):
+            runs[-1].append((at, entry))
+        else:
+            runs.append([(at, entry)])
+    printed = {cues.squeezed(line.text) for line in lines if len(line.text) < 120} if runs else set()
+    dropped: set[int] = set()
+    titles: set[str] = set()
+    for run in runs:
+        names = {cues.squeezed(entry[1]) for _, entry in run}
+        first, last = run[0][0], run[-1][0]
+        titled = first > 0 and bool(_CONTENTS_TITLE.fullmatch(lines[first - 1].text))
+        dotted = all(len(entry[2]) > 3 for _, entry in run) and int(run[-1][1][3]) <= last_page
+        # A table of counts looks the same, but its labels do not come again as headings.
+        if len(run) >= _CONTENTS_ENTRIES and (titled or dotted or len(names & printed) >= len(run) / 2):
+            dropped.update(range(first - titled, last + 1))
+            titles |= names
+    return [line for at, line in enumerate(lines) if at not in dropped], titles
+
+
+def _entry(line: Line) -> re.Match[str] | None:
+    if len(line.chunks) > 1 and line.chunks[-1].text.isdecimal():
+        return re.fullmatch(r"(.*?)([. ·…]+)(\d{1,4})", line.text)
+    entry = _ENTRY.fullmatch(line.text)
+    return entry if entry and len(entry[2]) > 3 else None
+
+
+def split_footnotes(lines: list[Line], style: Style) -> tuple[list[Line], list[list[Line]]]:
+    """The body, and the lines of each footnote."""
+    body: list[Line] = []
+    notes: list[list[Line]] = []
+    for _, group in groupby(lines, lambda line: (line.page, line.column)):
+        part = list(group)
+        part, starts = (part, _typeset_notes(part, style)) if style.typeset else _typed_notes(part)
+        body += part[: starts[0]] if starts else part
+        notes += [part[start:end] for start, end in zip(starts, [*starts[1:], len(part)], strict=False)]
+    return body, notes
+
+
+def _typeset_notes(lines: list[Line], style: Style) -> list[int]:
+    """Where notes start, within the small print that ends a page."""
+    small = len(lines)
+    while small and lines[small - 1].size < 0.96 * style.size:
+        small -= 1
+    starts = [
+        at
+        for at in range(small, len(lines))
+        if lines[at].raised_start
+        or (at and len(lines[at].chunks) <= 2 and _TYPED_NOTE.match(lines[at].text) and _opens_note(lines, at, style))
+    ]
+    return starts if small else []
+
+
+def _opens_note(lines: list[Line], at: int, style: Style) -> bool:
+    """For a note whose number is not raised."""
+    return not style.adjoins(lines[at - 1], lines[at]) and cues.is_prose(lines[at].text) and not lines[at].bold
+
+
+def _typed_notes(lines: list[Line]) -> tuple[list[Line], list[int]]:
+    """In text, a note is a numbered last block whose number is also stuck to a word above. Both numbers go."""
+    if lines[0].page is None:
+        return lines, []
+    lines = list(lines)
+    starts: list[int] = []
+    for at in range(max(1, len(lines) - 40), len(lines)):
+        line = lines[at]
+        note = _TYPED_NOTE.match(line.text)
+        alone = line.text.isdigit()
+        if not note or len(line.chunks) > 2 or (alone and at + 1 == len(lines)):
+            continue
+        if not starts and (lines[at - 1].gap_to(line) or 0) < 2:
+            continue
+        mark = re.compile(
+            rf"(?:(?<=[a-z]{{2}})|(?<=[A-Z]{{3}})|(?<=[^\d ][.,;:])|(?<=[)”’\"%])|(?<=\d%[.,])){note[1]}(?=[.,;:)]*$)"
+        )
+        marked = _strip_mark(lines, starts[0] if starts else at, mark)
+        if marked or (alone and (starts or line.left <= lines[at + 1].left)):
+            starts.append(at)
+            lines[at] = replace(line, text=line.text[note.end() :])
+    return lines, starts
+
+
+def _strip_mark(lines: list[Line], end: int, mark: re.Pattern[str]) -> bool:
+    for at, line in enumerate(lines[:end]):
+        if found := next((word for word in line.words if mark.search(word.text)), None):
+            clean = found._replace(text=mark.sub("", found.text))
+            chunks = tuple(Chunk(tuple(clean if word is found else word for word in c.words)) for c in line.chunks)
+            lines[at] = replace(line, chunks=chunks, text=text_of(chunks))
+            return True
+    return False

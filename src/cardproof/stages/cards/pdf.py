@@ -1,0 +1,239 @@
+"""Reads a PDF's words with their places and fonts, its pictures and its bookmarks."""
+
+import ctypes
+import math
+import re
+import threading
+from collections import Counter
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from cardproof.core import progress
+from cardproof.stages.cards import limits
+from cardproof.stages.cards.draft import Draft, tidy, visible
+from cardproof.stages.cards.headings import Bookmark
+from cardproof.stages.cards.layout import Picture, read_layout
+from cardproof.stages.cards.limits import Unreadable
+from cardproof.stages.cards.lines import Chunk, Line, Word, text_of
+
+_ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe.
+_HYPHEN_AT_LINE_END = "\ufffe\x02"
+_WORD = re.compile(rf"[^\s{_HYPHEN_AT_LINE_END}]+[{_HYPHEN_AT_LINE_END}]?")
+_MARK = re.compile(r"[\d*∗†‡§]+(?:,\d+)*")
+# The weight that PDFium reports is a guess from stem widths, so the font's name is the better witness.
+_BOLD_FONT = re.compile(r"bold|black|heavy|demi|-medi(?!um)|(?:cm|sf|ec)[a-z]{0,2}bx|cmb\d|[-,]bd?$|T[BZ]$", re.I)
+_MONO_FONT = re.compile(r"mono(?!type)|courier|consol|menlo|(?:cm|sf|ec)tt|nimbusmon|sourcecode", re.I)
+_CELL_GAP = 0.95  # In ems. Justified prose stays under it.
+_PICTURE_SHARE = (0.04, 0.9)  # Of the page: larger than a logo, smaller than a background.
+_FILE_NAME = re.compile(r"untitled|\(anonymous\)|.*\.(?:docx?|pdf|tex|dvi)$", re.I)
+
+
+def read_pdf(data: bytes) -> Draft:
+    with _ONE_AT_A_TIME:
+        try:
+            with closing(pdfium.PdfDocument(data)) as document:
+                pages, pictures = _pages(document)
+                bookmarks, title = _bookmarks(document), _title(document)
+        except pdfium.PdfiumError as error:
+            if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+                raise Unreadable("is encrypted. Open it with its password and save a copy without one.") from None
+            raise Unreadable("is a corrupt or incomplete PDF. Get a new copy.") from None
+    _check_text(pages, pictures)
+    return Draft(
+        items=read_layout(pages, typeset=True, bookmarks=bookmarks, pictures=pictures), title=title, pages=len(pages)
+    )
+
+
+def _pages(document: Any) -> tuple[list[list[Line]], list[Picture]]:
+    limits.check(len(document), limits.PAGES, "pages")
+    pages, pictures, characters = [], [], 0
+    with progress.task("Reading the card", len(document), "pages") as task:
+        for number in range(1, len(document) + 1):
+            with closing(document[number - 1]) as page, closing(page.get_textpage()) as text:
+                characters += text.count_chars()
+                limits.check(characters, limits.CHARACTERS, "characters")
+                pages.append(_lines(_Glyphs(text).words(), number))
+                pictures += _pictures(page, number)
+            task.advance()
+    return pages, pictures
+
+
+def _check_text(pages: list[list[Line]], pictures: list[Picture]) -> None:
+    text = "".join(line.text for page in pages for line in page)
+    letters = sum(map(str.isalpha, text))
+    if not letters:
+        raise Unreadable("has no text: its pages are blank or scanned. Run OCR on it first, for example with ocrmypdf.")
+    if letters < len(text) / 10:
+        raise Unreadable("has almost no readable text: its fonts may not name their letters. Run OCR on it first.")
+    if (blank := sum(not page for page in pages)) > len(pages) / 5:
+        progress.warn(f"{blank} of the card's {len(pages)} pages have no text. If they are scans, run OCR on it first.")
+
+
+def _title(document: Any) -> str:
+    try:
+        title = tidy(document.get_metadata_value("Title"))
+    except UnicodeError:
+        return ""
+    return "" if _FILE_NAME.match(title) else title
+
+
+def _bookmarks(document: Any) -> list[Bookmark]:
+    bookmarks = []
+    for entry in document.get_toc():
+        target = entry.get_dest()
+        if target and (index := target.get_index()) is not None:
+            try:
+                bookmarks.append(Bookmark(tidy(entry.get_title()), entry.level + 1, index + 1))
+            except UnicodeError:
+                continue
+    return bookmarks
+
+
+def _pictures(page: Any, number: int) -> list[Picture]:
+    pictures = []
+    area = math.prod(page.get_size())
+    left, bottom, right, top = sides = [ctypes.c_float() for _ in range(4)]
+    for index in range(raw.FPDFPage_CountObjects(page.raw)):
+        drawn = raw.FPDFPage_GetObject(page.raw, index)
+        if raw.FPDFPageObj_GetType(drawn) == raw.FPDF_PAGEOBJ_IMAGE and raw.FPDFPageObj_GetBounds(drawn, *sides):
+            covered = (right.value - left.value) * (top.value - bottom.value)
+            if _PICTURE_SHARE[0] * area < covered < _PICTURE_SHARE[1] * area:
+                pictures.append(Picture(number, -(top.value + bottom.value) / 2))
+    return pictures
+
+
+class _Font(NamedTuple):
+    size: float
+    bold: bool
+    mono: bool
+    turn: int  # Quarter turns from upright; -1 for a slant, as in a watermark.
+
+
+@dataclass(slots=True)
+class _Placed:
+    word: Word
+    y: float
+    font: _Font
+    raised: bool = False  # A footnote's mark stood before it.
+
+
+class _Glyphs:
+    """One page's characters. Calls into PDFium are the cost, so most words take only their first and last."""
+
+    def __init__(self, page: Any) -> None:
+        self._page = page.raw
+        count = page.count_chars()
+        self._text: str = page.get_text_range() if count else ""
+        if len(self._text) != count:  # The indices would not match.
+            codes = (raw.FPDFText_GetUnicode(self._page, index) for index in range(count))
+            self._text = "".join(chr(code) if 0 < code < 0x110000 else "\0" for code in codes)
+        self._box, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
+        self._x, self._y = ctypes.c_double(), ctypes.c_double()
+        self._name = ctypes.create_string_buffer(200)
+        self._faces: dict[bytes, tuple[bool, bool]] = {}
+
+    def words(self) -> list[_Placed]:
+        found = [(match, self._font(match.start())) for match in _WORD.finditer(self._text)]
+        turns = Counter(font.turn for _, font in found if font.turn >= 0)
+        upright = max(turns, key=turns.__getitem__, default=0)  # A landscape page is turned as a whole.
+        return [placed for match, font in found if font.turn == upright and (placed := self._place(match, font))]
+
+    def _place(self, match: re.Match[str], font: _Font) -> _Placed | None:
+        start, end = match.span()
+        text, raised = match[0], False
+        if not text.isalpha():
+            text, start = self._without_marks(start, end, font.turn)
+            raised = start > match.start()
+            font = self._font(start) if raised else font
+        text = visible(text[:-1] + "-" if text[-1] in _HYPHEN_AT_LINE_END + "\u00ad" else text)
+        if not text or font.size < 1:
+            return None
+        left = self._extent(match.start(), font.turn)[0]
+        right = max(left, self._extent(end - 1, font.turn)[1])
+        return _Placed(Word(text, left, right, start, font.bold), self._baseline(start, font.turn), font, raised)
+
+    def _without_marks(self, start: int, end: int, turn: int) -> tuple[str, int]:
+        """The word without its raised marks, and where it then starts."""
+        pieces, at, first = [], start, start
+        for mark in _MARK.finditer(self._text, start, end):
+            # A mark on a number is only the end of the run of digits.
+            beside = mark.end() if mark.start() == start and mark.end() < end else start
+            if not self._is_raised(mark.end() - 1, beside, turn):
+                continue
+            begin = next(index for index in range(*mark.span()) if self._is_raised(index, beside, turn))
+            before = self._text[at:begin]
+            pieces.append(f"{before}^{self._text[begin : mark.end()]}" if before in ("10", "2") else before)
+            at = mark.end()
+            first = at if begin == start else first
+        return "".join(pieces) + self._text[at:end], first
+
+    def _is_raised(self, index: int, beside: int, turn: int) -> bool:
+        size = self._font(beside).size
+        lift = self._baseline(beside, turn) - self._baseline(index, turn)
+        return 0.15 * size < lift < size and self._font(index).size < 0.9 * size
+
+    def _font(self, index: int) -> _Font:
+        matrix = self._matrix
+        raw.FPDFText_GetMatrix(self._page, index, matrix)
+        size = abs(raw.FPDFText_GetFontSize(self._page, index)) * math.hypot(matrix.c, matrix.d)
+        quarters = math.atan2(matrix.b, matrix.a) / (math.pi / 2)
+        self._name.value = b""
+        raw.FPDFText_GetFontInfo(self._page, index, self._name, len(self._name), None)
+        if (name := self._name.value) not in self._faces:
+            face = name.decode("latin-1").rpartition("+")[2]
+            self._faces[name] = (bool(_BOLD_FONT.search(face)), bool(_MONO_FONT.search(face)))
+        turn = round(quarters) % 4 if abs(quarters - round(quarters)) < 0.1 else -1
+        return _Font(round(size, 1), *self._faces[name], turn)
+
+    def _baseline(self, index: int, turn: int) -> float:
+        raw.FPDFText_GetCharOrigin(self._page, index, self._x, self._y)
+        return (-self._y.value, self._x.value, self._y.value, -self._x.value)[turn]
+
+    def _extent(self, index: int, turn: int) -> tuple[float, float]:
+        box = self._box
+        raw.FPDFText_GetLooseCharBox(self._page, index, box)
+        low, high = (box.bottom, box.top) if turn % 2 else (box.left, box.right)
+        return (low, high) if turn < 2 else (-high, -low)
+
+
+def _lines(words: list[_Placed], page: int) -> list[Line]:
+    """One line for each run of words that the file draws on one baseline. Layout puts them in order."""
+    runs: list[list[_Placed]] = []
+    for placed in words:
+        last = runs[-1][-1] if runs else None
+        em = max(last.font.size, placed.font.size) if last else 0
+        if last and abs(placed.y - last.y) < 0.6 * em and placed.word.left > last.word.right - 0.5 * em:
+            runs[-1].append(placed)
+        else:
+            runs.append([placed])
+    return [_line(run, page) for run in runs]
+
+
+def _line(run: list[_Placed], page: int) -> Line:
+    sizes: Counter[float] = Counter()
+    for placed in run:
+        sizes[placed.font.size] += len(placed.word.text) * (1 if _MARK.fullmatch(placed.word.text) else 4)
+    size = max(sizes, key=sizes.__getitem__)
+    y = next(placed.y for placed in run if placed.font.size == size)
+    kept = [p for p in run if not (p.font.size < 0.9 * size and y - p.y > 0.15 * size and _MARK.fullmatch(p.word.text))]
+    groups: list[list[Word]] = []
+    previous = run[0]
+    for placed in run:
+        word, gap = placed.word, placed.word.left - previous.word.right
+        previous = placed
+        if len(kept) < len(run) and all(placed is not other for other in kept):
+            continue
+        if not groups or gap > _CELL_GAP * size:
+            groups.append([word])
+        elif gap < 0.08 * size and not word.text[0].isalnum():  # Punctuation after a mark or a change of font.
+            groups[-1][-1] = groups[-1][-1]._replace(text=groups[-1][-1].text + word.text, right=word.right)
+        else:
+            groups[-1].append(word)
+    chunks = tuple(Chunk(tuple(group)) for group in groups)
+    mono = all(placed.font.mono for placed in kept)
+    raised = run[0].raised or kept[0] is not run[0]
+    return Line(chunks=chunks, text=text_of(chunks), y=y, size=size, page=page, mono=mono, raised_start=raised)
