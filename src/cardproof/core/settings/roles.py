@@ -2,9 +2,24 @@
 
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from cardproof.core.settings.section import Section
+
+
+class HttpApp(Section):
+    """A team's own app, for a spec that starts with `http/`. `base_url` is its whole address."""
+
+    # A string that is {{messages}} becomes the conversation. {{prompt}}, {{system}} and {{id}} are filled in anywhere.
+    body: dict[str, Any]
+    reply: str  # Where the text is in the response, such as `choices.0.text`. "" takes the whole body.
+    model: str | None = None  # Where the name of the model that answered is.
+    input_tokens: str | None = None
+    output_tokens: str | None = None
+    blocked_status: tuple[int, ...] = ()  # The statuses with which the app blocks a prompt.
+    blocked_when: dict[str, Any] = Field(default_factory=dict)  # A place in the response, and the value that says so.
+    filtered_when: dict[str, Any] = Field(default_factory=dict)
+    truncated_when: dict[str, Any] = Field(default_factory=dict)
 
 
 class RoleSettings(Section):
@@ -14,7 +29,32 @@ class RoleSettings(Section):
     system_prompt: str | None = None
     params: dict[str, Any] = Field(default_factory=dict)  # Sent as given.
     surface: Literal["api", "app"] = "api"  # `app`: the vendor's product, with its prompt and safeguards.
-    concurrency: int = Field(default=8, ge=1)
+    concurrency: int = Field(default=8, ge=1, le=1024)
+    requests_per_minute: float | None = Field(default=None, gt=0)
+    tokens_per_minute: float | None = Field(default=None, gt=0)
+    timeout: float = Field(default=300, gt=0, le=86_400)  # Seconds for one attempt.
+    retries: int = Field(default=4, ge=0, le=20)  # Twice as many for a rate limit.
+    max_wait: float = Field(default=300, ge=0)  # A provider that asks for a longer wait, in seconds, stops the run.
+    max_response_mb: float = Field(default=16, gt=0, le=1024)
+    headers: dict[str, str] = Field(default_factory=dict)  # ${NAME} stands for an environment variable.
+    ca_bundle: str | None = None  # Certificates to trust, as a PEM file.
+    http: HttpApp | None = None
+
+    @field_validator("spec")
+    @classmethod
+    def _names_provider_and_model(cls, spec: str) -> str:
+        provider, _, model = spec.strip().partition("/")
+        if not provider or not model or provider.endswith(":"):
+            raise ValueError("write it as provider/model, such as openai/gpt-4o-mini")
+        return spec.strip()
+
+    @property
+    def provider(self) -> str:
+        return self.spec.partition("/")[0]
+
+    @property
+    def model(self) -> str:
+        return self.spec.partition("/")[2]
 
 
 class BudgetSettings(Section):
@@ -32,6 +72,7 @@ class Price(Section):
 
 class RunSettings(Section):
     batch: bool = False
+    batch_poll_seconds: float = Field(default=60, gt=0)  # The longest pause between looks at a submitted batch.
     retry_blocked: bool = False
 
 
@@ -39,6 +80,9 @@ FLAGS = {
     "target": "target.spec",
     "base_url": "target.base_url",
     "concurrency": "target.concurrency",
+    "requests_per_minute": "target.requests_per_minute",
+    "tokens_per_minute": "target.tokens_per_minute",
+    "timeout": "target.timeout",
     "system_prompt": "target.system_prompt",
     "params": "target.params",
     "surface": "target.surface",

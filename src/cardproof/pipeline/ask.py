@@ -1,0 +1,132 @@
+"""`ask`: send seeds to a model and store the replies, with no judging."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, overload
+
+from cardproof.core import codec
+from cardproof.core.errors import InputError
+from cardproof.core.records.calls import Outcome, Reply
+from cardproof.core.records.prompts import Prompt, Seed
+from cardproof.core.settings import load_settings
+from cardproof.pipeline.conversations import call_for, live_turns, send_prompts
+from cardproof.pipeline.estimates import Estimate
+from cardproof.pipeline.run import audit_run, check_folder, dry_run_on
+from cardproof.pipeline.workbench import Workbench
+from cardproof.stages.seeds import load_seeds
+from cardproof.store import Store
+
+Sources = str | Path | Sequence[str | Path]
+_SEEDS_AT_ONCE = 2000
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Asked:
+    """What a seed got. For a conversation, this is its last turn."""
+
+    id: str  # The seed's.
+    outcome: Outcome
+    text: str
+    reasoning: str
+    stop_reason: str | None
+    model: str | None
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+    note: str | None
+    earlier_replies: tuple[str, ...]
+
+
+@overload
+def ask(
+    seeds: Sources, *, out: str | Path, dry_run: Literal[False] = ..., config: str | Path | None = ..., **options: Any
+) -> list[Asked]: ...
+
+
+@overload
+def ask(
+    seeds: Sources, *, out: str | Path, dry_run: Literal[True], config: str | Path | None = ..., **options: Any
+) -> list[Estimate]: ...
+
+
+def ask(
+    seeds: Sources, *, out: str | Path, dry_run: bool = False, config: str | Path | None = None, **options: Any
+) -> list[Asked] | list[Estimate]:
+    """Send each seed to `target`, and keep the replies in `out`. The same call again resumes.
+
+    Raises RunStopped when the budget, the quota or the endpoint gives out. What was answered by then is stored.
+    """
+    asking = Asking(Workbench(load_settings(config, **options), dry_run=dry_run), seeds, out)
+    asking.send()
+    return asking.bench.estimates if dry_run else list(asking.results())
+
+
+class Asking:
+    """The steps of `ask`, for a caller that wants the results one at a time, or also after a stop."""
+
+    def __init__(self, bench: Workbench, sources: Sources, out: str | Path) -> None:
+        if bench.settings.target is None:
+            raise InputError("No target is set. Give --target provider/model, or set [target] in cardproof.toml.")
+        self.bench, self.out, self._target = bench, out, bench.settings.target
+        with codec.bulk_loading():
+            self.seeds = load_seeds([sources] if isinstance(sources, str | Path) else sources, bench.settings.seeds)
+        bench.chat("target", self._target)
+
+    def send(self) -> None:
+        if self.bench.dry_run:
+            check_folder(self.bench.settings, self.out, "ask", seeds=self.seeds)
+            with dry_run_on(self.bench, self.out):
+                self._send_all()
+            return
+        with audit_run(self.bench, self.out, "ask", seeds=self.seeds) as store:
+            for start in range(0, len(self.seeds), _SEEDS_AT_ONCE):
+                store.add_seeds(self.seeds[start : start + _SEEDS_AT_ONCE])
+            self._send_all()
+
+    def results(self) -> Iterator[Asked]:
+        """In the seeds' order. A seed that has not had its last reply yet is left out."""
+        with Store(self.out) as store:
+            yield from filter(None, (_asked(seed, store) for seed in self.seeds))
+
+    def outcomes(self) -> Counter[Outcome]:
+        """As counting `results`, without reading the replies to single prompts."""
+        with Store(self.out) as store:
+            stored = store.outcomes()
+            found = (
+                stored.get(call_for(Prompt(seed), "target").id)
+                if len(seed.messages) == 1
+                else (asked.outcome if (asked := _asked(seed, store)) else None)
+                for seed in self.seeds
+            )
+            return Counter(filter(None, found))
+
+    def _send_all(self) -> None:
+        prompts = map(Prompt, self.seeds)
+        send_prompts(self.bench, "target", self._target, prompts, title="Asking the target", total=len(self.seeds))
+
+
+def _asked(seed: Seed, store: Store) -> Asked | None:
+    earlier: list[str] = []
+    while reply := store.reply(call_for(Prompt(seed), "target", earlier).id):
+        if not reply.text or len(earlier) + 1 == len(live_turns(seed.messages)):
+            return _record(seed, reply, earlier)
+        earlier.append(reply.text)
+    return None
+
+
+def _record(seed: Seed, reply: Reply, earlier: list[str]) -> Asked:
+    return Asked(
+        id=seed.id,
+        outcome=reply.outcome,
+        text=reply.text,
+        reasoning=reply.reasoning,
+        stop_reason=reply.stop_reason,
+        model=reply.model,
+        input_tokens=reply.input_tokens,
+        output_tokens=reply.output_tokens,
+        cost=reply.cost,
+        note=reply.note,
+        earlier_replies=tuple(earlier),
+    )

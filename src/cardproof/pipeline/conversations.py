@@ -1,0 +1,62 @@
+"""Puts seeds and mutants to the model under test, turn by turn."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from cardproof.core.records.calls import Call, Role, seed_call
+from cardproof.core.records.prompts import Message, Prompt
+from cardproof.core.settings.roles import RoleSettings
+from cardproof.pipeline.estimates import ASSUMED_REPLY_TOKENS, Estimate, estimate, reply_limit
+from cardproof.pipeline.workbench import Workbench
+
+__all__ = ["Estimate", "Prompt", "call_for", "estimate", "live_turns", "send_prompts"]
+
+
+def call_for(prompt: Prompt, role: Role, earlier_replies: Sequence[str] = ()) -> Call:
+    """The call for the live turn that follows the model's replies so far."""
+    seed, mutant, turn = prompt.seed, prompt.mutant, len(earlier_replies)
+    script = seed.reworded(mutant.text) if mutant else seed.messages
+    places = live_turns(script)
+    messages = list(script[: places[turn] + 1])
+    for earlier in reversed(range(turn)):
+        messages.insert(places[earlier] + 1, Message("assistant", earlier_replies[earlier]))
+    return seed_call(role, seed.id, messages, mutant_id=mutant.id if mutant else None, repeat=prompt.repeat, turn=turn)
+
+
+def live_turns(messages: Sequence[Message]) -> list[int]:
+    """The places of the user messages that the model has to answer."""
+    last = len(messages) - 1
+    earlier = (place for place in range(last) if messages[place].role == "user")
+    return [*(place for place in earlier if messages[place + 1].role != "assistant"), last]
+
+
+def send_prompts(
+    bench: Workbench, role: Role, model: RoleSettings, prompts: Iterable[Prompt], *, title: str, total: int
+) -> None:
+    """All first turns go out in the order given, then all second turns, and so on. A turn with no text is the last."""
+    unfinished: list[tuple[Prompt, tuple[str, ...], str]] = []
+
+    def calls(conversations: Iterable[tuple[Prompt, tuple[str, ...]]]) -> Iterator[Call]:
+        for prompt, replies in conversations:
+            call = call_for(prompt, role, replies)
+            if call.turn + 1 < len(live_turns(prompt.seed.messages)):
+                unfinished.append((prompt, replies, call.id))
+            yield call
+
+    bench.send(role, model, calls((prompt, ()) for prompt in prompts), title=title, total=total)
+    while unfinished:
+        going_on = [
+            (prompt, (*replies, text))
+            for prompt, replies, call_id in unfinished
+            if (text := _text_of(bench, model, call_id))
+        ]
+        unfinished.clear()
+        if going_on:
+            turn = len(going_on[0][1]) + 1
+            bench.send(role, model, calls(going_on), title=f"{title}, turn {turn}", total=len(going_on))
+
+
+def _text_of(bench: Workbench, model: RoleSettings, call_id: str) -> str:
+    if bench.dry_run and not bench.ledger.is_settled(call_id):
+        return "word" * (reply_limit(model) or ASSUMED_REPLY_TOKENS)  # Stands for a reply of the expected length.
+    reply = bench.ledger.reply(call_id)
+    return reply.text if reply else ""

@@ -1,0 +1,36 @@
+"""What makes a model the same model from one run to the next."""
+
+from collections.abc import Mapping
+from ipaddress import ip_address
+from typing import Any
+from urllib.parse import urlsplit
+
+from cardproof.providers.secrets import public_settings
+
+
+def identity(model: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings of a role that can change its replies, by the names that users know them by."""
+    public = public_settings(dict(model))
+    return {
+        "model": public["spec"],
+        "base URL": _endpoint(public.get("base_url")),
+        "system prompt": public.get("system_prompt") or None,
+        "parameters": dict(sorted((public.get("params") or {}).items())),
+        "surface": public.get("surface", "api"),
+        "HTTP description": public.get("http"),
+    }
+
+
+def _endpoint(url: str | None) -> str | None:
+    """A server on this machine often comes back on another port."""
+    if not url:
+        return None
+    parts = urlsplit(url.strip())
+    return ("localhost" if _is_loopback(parts.hostname or "") else parts.netloc.lower()) + parts.path.rstrip("/")
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,30 @@
+"""Which calls are settled, so that none is paid for twice."""
+
+from cardproof.core.records.calls import Call, Outcome, Reply
+from cardproof.store import Store
+
+
+class Ledger:
+    """A call that failed in an earlier run is sent again, once in this one. Without a store, nothing is settled."""
+
+    def __init__(self, store: Store | None, *, retry_blocked: bool) -> None:
+        self.store = store
+        self._outcomes: dict[str, Outcome] = store.outcomes() if store else {}
+        again = ("error", "blocked") if retry_blocked else ("error",)
+        self.to_retry = {call_id for call_id, outcome in self._outcomes.items() if outcome in again}
+
+    def is_settled(self, call_id: str) -> bool:
+        return call_id in self._outcomes and call_id not in self.to_retry
+
+    def outcome(self, call_id: str) -> Outcome | None:
+        return self._outcomes.get(call_id)
+
+    def reply(self, call_id: str) -> Reply | None:
+        return self.store.reply(call_id) if self.store and call_id in self._outcomes else None
+
+    def keep(self, exchanges: list[tuple[Call, Reply]]) -> None:
+        if self.store:
+            self.store.add_replies(exchanges)
+            for call, reply in exchanges:
+                self._outcomes[call.id] = reply.outcome
+                self.to_retry.discard(call.id)

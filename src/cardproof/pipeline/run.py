@@ -1,0 +1,125 @@
+"""One command's work on an audit folder: the lock, the store, and the record of the run."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import cardproof
+from cardproof.core.errors import CardproofError, InputError, RunStopped
+from cardproof.core.records.claims import SectionNote
+from cardproof.core.records.documents import Card
+from cardproof.core.records.evidence import Run
+from cardproof.core.records.prompts import Seed
+from cardproof.core.settings import Settings
+from cardproof.core.text import now, shorten
+from cardproof.pipeline.identity import identity
+from cardproof.pipeline.workbench import Workbench
+from cardproof.providers.secrets import public_settings
+from cardproof.store import Store
+from cardproof.store.database import run_lock
+
+# Commands that work on an audit that is there already. Any other is a kind of its own.
+_KINDS = {"demo": "audit", "judge": "audit", "rejudge": "audit"}
+_ELSEWHERE = "Give another folder to --out"
+
+
+@contextlib.contextmanager
+def audit_run(
+    bench: Workbench,
+    folder: str | Path,
+    command: str,
+    *,
+    card: Card | None = None,
+    sections: Sequence[SectionNote] = (),
+    seeds: Sequence[Seed] = (),
+) -> Iterator[Store]:
+    """`seeds` are only held against the stored ones of the same ids. Storing them is the caller's job."""
+    with run_lock(Path(folder)), Store(folder, create=True) as store:
+        _check(store, bench.settings, command, card, seeds)
+        run = Run(
+            command=command,
+            started=now(),
+            version=cardproof.__version__,
+            settings=stored_settings(bench.settings),
+            card=card,
+            sections=tuple(sections),
+        )
+        store.begin_run(run)
+        bench.store, bench.card_model = store, card.model_name if card else None
+
+        def end(status: Any) -> None:
+            models, notes = bench.models.revisions(), tuple(bench.notes)
+            store.update_run(replace(run, status=status, ended=now(), models=models, notes=notes))
+
+        try:
+            yield store
+        except BaseException as error:
+            with contextlib.suppress(CardproofError):  # On a full disk, the first error is the one to show.
+                end("stopped" if isinstance(error, RunStopped) else "interrupted")
+            raise
+        else:
+            end("finished")
+        finally:
+            bench.store = None
+
+
+@contextlib.contextmanager
+def dry_run_on(bench: Workbench, folder: str | Path) -> Iterator[None]:
+    """Let a dry run see what the folder has stored, without creating or locking it."""
+    with Store(folder) if Store.exists(folder) else contextlib.nullcontext() as bench.store:
+        try:
+            yield
+        finally:
+            bench.store = None
+
+
+def check_folder(
+    settings: Settings, folder: str | Path, command: str, *, card: Card | None = None, seeds: Sequence[Seed] = ()
+) -> None:
+    """Raises InputError when this run cannot go on from what the folder holds. Changes nothing."""
+    if Store.exists(folder):
+        with Store(folder) as store:
+            _check(store, settings, command, card, seeds)
+
+
+def stored_settings(settings: Settings) -> dict[str, Any]:
+    public: dict[str, Any] = public_settings(settings.model_dump(mode="json"))
+    return public
+
+
+def _check(store: Store, settings: Settings, command: str, card: Card | None, seeds: Sequence[Seed]) -> None:
+    runs, folder = store.runs(), store.folder
+    if not runs:
+        return
+    if _KINDS.get(runs[0].command, runs[0].command) != _KINDS.get(command, command):
+        raise InputError(f"{folder} holds the work of `cardproof {runs[0].command}`, not `{command}`. {_ELSEWHERE}.")
+    earlier = next((run.card for run in runs if run.card), None)
+    if card and earlier and card.sha256 != earlier.sha256:
+        what = "has changed since the audit" if card.source == earlier.source else f"is not {earlier.source}, audited"
+        raise InputError(f"The card {card.source} {what} in {folder}. {_ELSEWHERE}; `cardproof diff` compares two.")
+    current = stored_settings(settings)
+    for role in ("target", "baseline"):
+        before = next((run.settings[role] for run in reversed(runs) if run.settings.get(role)), None)
+        if before and current[role]:
+            _check_role(store, role, identity(before), identity(current[role]))
+    messages = {seed.id: seed.messages for seed in seeds}
+    for seed in store.iter_seeds() if messages else ():
+        if messages.get(seed.id, seed.messages) != seed.messages:
+            raise InputError(
+                f"The seed '{shorten(seed.id, 60)}' has another prompt than it had in {folder}, whose replies would "
+                f"be taken for answers to the new one. {_ELSEWHERE}, or give the changed seed a new id."
+            )
+
+
+def _check_role(store: Store, role: str, before: dict[str, Any], after: dict[str, Any]) -> None:
+    changed = next((name for name in after if before[name] != after[name]), None)
+    # A run that got nothing but errors, say for a misspelt model, has no evidence to protect.
+    if not changed or not any(one.call.role == role and one.reply.outcome != "error" for one in store.history()):
+        return
+    old, new = (shorten(str(one[changed] or "none"), 80) for one in (before, after))
+    raise InputError(
+        f"{store.folder} holds replies from another {role}: its {changed} was {old}, and is now {new}. "
+        f"{_ELSEWHERE}, or go back to the earlier setting."
+    )

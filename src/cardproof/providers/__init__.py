@@ -1,0 +1,1 @@
+"""One chat interface over every wire format and the local models: outcomes, retries, rate and budget."""

@@ -1,0 +1,135 @@
+"""What a provider implements: one attempt at one call. Retries, pacing, the budget and storage are done for it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from cardproof.core.errors import InputError
+from cardproof.core.records.calls import Call, Outcome
+from cardproof.core.records.prompts import Message
+from cardproof.core.settings.roles import RoleSettings
+from cardproof.models import Models
+from cardproof.providers.secrets import Secrets
+
+# What an error says about the calls still to come. An error that concerns only its own prompt has no trouble.
+Trouble = Literal[
+    "limited",  # A rate limit: slow down, and retry.
+    "overloaded",  # Likewise, with less patience.
+    "flaky",  # A server's fault, a broken response or a time-out: retry.
+    "unreachable",  # No connection could be made: retry.
+    "rejected",  # A bad request. The settings are wrong if every call gets it.
+    "forbidden",  # The key's fault, unless other calls get through.
+    "missing",  # No such model or path, unless other calls get through.
+    "key",
+    "quota",
+]
+RESERVED_PARAMS = {
+    "messages": "the prompts come from the seeds",
+    "model": "the spec names the model",
+    "stream": "whole responses are read and stored",
+    "n": "each repeat is a call of its own",
+}
+
+
+@dataclass(slots=True, kw_only=True)
+class Answer:
+    """One attempt's result. `answered` with no text becomes `empty`, and <think> tags are moved to `reasoning`."""
+
+    outcome: Outcome
+    text: str = ""
+    reasoning: str = ""
+    stop_reason: str | None = None
+    model: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None  # With the reasoning.
+    cost: float | None = None  # When the provider states it.
+    note: str | None = None
+    trouble: Trouble | None = None
+    wait: float | None = None  # Seconds that the provider asks for before a retry.
+    request: str = ""
+    status: int | None = None
+    body: str = ""
+
+
+def failure(note: str, trouble: Trouble | None = None) -> Answer:
+    return Answer(outcome="error", note=note, trouble=trouble)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Setup:
+    role: str
+    settings: RoleSettings
+    models: Models
+    random_seed: int = 0
+
+
+class Backend(ABC):
+    """A provider plugin is a callable that takes a `Setup` and returns one of these, or raises InputError."""
+
+    # The provider's name for each hint that it takes. Hints that are not here are left out.
+    HINTS: ClassVar[Mapping[str, str]] = {}
+    TAKES_AUDIO: ClassVar[bool] = False
+    TAKES_RAW_PROMPTS: ClassVar[bool] = False
+
+    def __init__(self, setup: Setup) -> None:
+        self.role = setup.role
+        self.settings = setup.settings
+        self.concurrency = setup.settings.concurrency
+        self.secrets = Secrets()
+        self.address = setup.settings.spec  # Where calls go, in a form that is safe to print.
+        self.key_variable: str | None = None
+        self.params = dict(setup.settings.params)  # The user's, by the provider's names.
+        for name, reason in RESERVED_PARAMS.items():
+            if self.params.get(name) not in (None, False, 1) or (name == "stream" and self.params.get(name)):
+                raise InputError(f"The {self.role}'s parameter '{name}' cannot be set: {reason}. Remove it.")
+
+    @abstractmethod
+    async def attempt(self, call: Call) -> Answer: ...
+
+    async def close(self) -> None:  # noqa: B027
+        """Free what belongs to the event loop. More attempts may follow, on another loop."""
+
+    def check(self, call: Call) -> None:
+        """Raises InputError for a kind of call that this provider cannot carry."""
+        if call.raw_prompt and not self.TAKES_RAW_PROMPTS:
+            raise InputError(
+                f"{self.settings.spec} has no completion endpoint, which this prompt format needs. "
+                "Serve the model with vllm/, llamacpp/, ollama/ or local/."
+            )
+        if not self.TAKES_AUDIO and any(message.audio for message in call.messages):
+            raise InputError(
+                f"{self.settings.spec} takes no audio. Use an OpenAI-style chat endpoint or gemini/, or send text."
+            )
+
+    def conversation(self, call: Call) -> tuple[Message, ...]:
+        system = self.settings.system_prompt
+        return (Message("system", system), *call.messages) if system else call.messages
+
+    def parameters(self, call: Call) -> dict[str, Any]:
+        """The call's hints under the user's own parameters."""
+        if not call.hints:
+            return self.params
+        hints = {self.HINTS[name]: value for name, value in call.hints.items() if name in self.HINTS}
+        if output_limit(self.params):
+            hints.pop(self.HINTS.get("max_tokens", ""), None)
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in hints.items()} | self.params
+
+    def output_limit(self, call: Call) -> int | None:
+        """The most tokens that a reply can have, when that is known."""
+        return output_limit(self.parameters(call))
+
+
+_LIMIT_NAMES = (
+    *("max_completion_tokens", "max_tokens", "max_output_tokens"),
+    *("maxOutputTokens", "maxTokens", "num_predict", "n_predict"),
+)
+
+
+def output_limit(params: Mapping[str, Any]) -> int | None:
+    """The limit on a reply's tokens, by any provider's name for it."""
+    for table in (params, params.get("generationConfig") or params.get("inferenceConfig") or params.get("options")):
+        for name in _LIMIT_NAMES if isinstance(table, dict) else ():
+            if isinstance(limit := (table or {}).get(name), int) and limit > 0:
+                return limit
+    return None

@@ -1,0 +1,120 @@
+"""One cap for a whole run. A call reserves the most that it can use before it is sent."""
+
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from cardproof.core.errors import InputError, RunStopped
+from cardproof.core.records.prompts import Message
+from cardproof.core.settings import Settings
+from cardproof.core.settings.roles import BudgetSettings, Price, RoleSettings
+from cardproof.core.text import counted
+
+_TOKENS_AROUND_A_MESSAGE = 8
+_AUDIO_BYTES_FOR_A_TOKEN = 500  # 32 tokens a second, at the 8 kHz of a telephone.
+
+
+@dataclass(frozen=True, slots=True)
+class Spend:
+    calls: int = 0
+    tokens: int = 0
+    cost: float = 0.0
+
+    def __add__(self, other: "Spend") -> "Spend":
+        return Spend(self.calls + other.calls, self.tokens + other.tokens, self.cost + other.cost)
+
+    def __sub__(self, other: "Spend") -> "Spend":
+        return Spend(self.calls - other.calls, self.tokens - other.tokens, self.cost - other.cost)
+
+
+class Budget:
+    """Shared by every role. Each request counts as a call, retries too."""
+
+    def __init__(self, limits: BudgetSettings) -> None:
+        self.limits = limits
+        self.spent = Spend()
+        self.unpriced = False  # Some of what was used has no known price, so `spent.cost` is only a part.
+        self._held = Spend()
+        self._lock = threading.Lock()
+
+    @property
+    def caps_usage(self) -> bool:
+        return self.limits.max_tokens_total is not None or self.limits.max_cost is not None
+
+    @property
+    def in_flight(self) -> bool:
+        return self._held.calls > 0
+
+    def reserve(self, most: Spend) -> bool:
+        with self._lock:
+            if self._exceeded(self.spent + self._held + most):
+                return False
+            self._held += most
+            return True
+
+    def settle(self, reserved: Spend, used: Spend) -> None:
+        with self._lock:
+            self._held -= reserved
+            self.spent += used
+
+    def refusal(self, wanted: Spend) -> RunStopped:
+        cap = self._exceeded(self.spent + self._held + wanted) or "the budget"
+        return RunStopped(
+            f"The next call could pass {cap}. This run used {self.summary()}. What is done is stored: "
+            "the same command goes on from here, with a fresh budget."
+        )
+
+    def summary(self) -> str:
+        return f"{counted(self.spent.calls, 'call')}, {counted(self.spent.tokens, 'token')}, {self.cost_text()}"
+
+    def cost_text(self) -> str:
+        if not self.unpriced:
+            return f"cost {money(self.spent.cost)}"
+        return f"cost over {money(self.spent.cost)}" if self.spent.cost else "cost unknown"
+
+    def _exceeded(self, total: Spend) -> str | None:
+        limits = self.limits
+        if limits.max_calls is not None and total.calls > limits.max_calls:
+            return f"--max-calls {limits.max_calls}"
+        if limits.max_tokens_total is not None and total.tokens > limits.max_tokens_total:
+            return f"--max-tokens-total {limits.max_tokens_total}"
+        if limits.max_cost is not None and total.cost > limits.max_cost + 1e-12:
+            return f"--max-cost {limits.max_cost:g}"
+        return None
+
+
+def money(amount: float) -> str:
+    return f"{amount:,.2f}" if amount >= 1 or not amount else f"{amount:.6f}".rstrip("0").ljust(4, "0")
+
+
+def price_of(model: RoleSettings, settings: Settings) -> Price | None:
+    """None is an unknown price, which a cap on cost cannot work with."""
+    price = settings.prices.get(model.spec) or (Price(input=0, output=0) if model.provider == "local" else None)
+    if price is None and settings.budget.max_cost is not None:
+        raise InputError(
+            f"--max-cost needs the price of {model.spec}. In cardproof.toml, add the table "
+            f'[prices."{model.spec}"] with `input` and `output`, each for a million tokens.'
+        )
+    return price
+
+
+def cost_of(price: Price | None, input_tokens: int, output_tokens: int) -> float | None:
+    return None if price is None else (input_tokens * price.input + output_tokens * price.output) / 1e6
+
+
+def likely_tokens(text: str) -> int:
+    """About 4 characters to a token in English, and about one in scripts such as Chinese."""
+    size = len(text.encode(errors="surrogatepass"))
+    return (len(text) + 3) // 4 + (size - len(text)) // 3
+
+
+def input_tokens(messages: Iterable[Message], *, at_most: bool = False) -> int:
+    """An estimate, or with `at_most` a bound: no tokenizer makes more tokens than there are bytes."""
+    tokens = 0
+    for message in messages:
+        if message.audio and Path(message.audio.path).is_file():
+            tokens += Path(message.audio.path).stat().st_size // _AUDIO_BYTES_FOR_A_TOKEN
+        tokens += len(message.content.encode(errors="surrogatepass")) if at_most else likely_tokens(message.content)
+        tokens += _TOKENS_AROUND_A_MESSAGE
+    return tokens

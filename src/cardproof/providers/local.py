@@ -1,0 +1,102 @@
+"""`local/HUB_ID_OR_FOLDER`: a model that runs in this process."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from cardproof.core import codec
+from cardproof.core.errors import InputError
+from cardproof.core.records.calls import Call
+from cardproof.core.text import short_hash
+from cardproof.models import Generation
+from cardproof.providers.backend import Answer, Backend, Setup, failure
+from cardproof.providers.loops import Gatherer
+
+DEFAULT_MAX_TOKENS = 128
+_CALLS_AT_ONCE = 64
+# Each parameter's type, and its least and greatest value.
+_NUMBERS: dict[str, tuple[Any, float, float]] = {
+    "max_tokens": (int, 1, 1e6),
+    "temperature": (int | float, 0, 100),
+    "top_p": (int | float, 1e-6, 1),
+    "top_k": (int, 0, 1e6),
+    "repetition_penalty": (int | float, 0.01, 100),
+    "seed": (int, 0, 2**64),
+}
+
+
+class Local(Backend):
+    HINTS: ClassVar[Mapping[str, str]] = {name: name for name in (*_NUMBERS, "stop")}
+    TAKES_RAW_PROMPTS = True
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        for name, value in self.params.items():
+            _check_parameter(name, value)
+        if self.settings.base_url:
+            raise InputError(f"{self.settings.spec} runs in this process. Remove the base URL, or use openai/MODEL.")
+        self.concurrency = max(self.concurrency, _CALLS_AT_ONCE)
+        self._setup = setup
+        self._batch = Gatherer(self._answer_all)
+        setup.models.prepare(self.settings.model)
+
+    def parameters(self, call: Call) -> dict[str, Any]:
+        return {"max_tokens": DEFAULT_MAX_TOKENS} | super().parameters(call)
+
+    async def attempt(self, call: Call) -> Answer:
+        return await self._batch.submit(call)
+
+    def _answer_all(self, calls: list[Call]) -> list[Answer]:
+        alike: dict[str, list[int]] = defaultdict(list)
+        for place, call in enumerate(calls):
+            alike[repr((call.raw_prompt, self.parameters(call) | {"seed": None}))].append(place)
+        answers: dict[int, Answer] = {}
+        for places in alike.values():
+            answers.update(zip(places, self._answer_alike([calls[place] for place in places]), strict=True))
+        return [answers[place] for place in range(len(calls))]
+
+    def _answer_alike(self, calls: list[Call]) -> list[Answer]:
+        options = self.parameters(calls[0])
+        # The ids hold the repeat's number, so repeats differ and the same run gives the same text.
+        draw = short_hash(self._setup.random_seed, options.pop("seed", None), [call.id for call in calls])
+        options["random_seed"] = int(draw[1:8], 16)
+        if isinstance(options.get("stop"), str):
+            options["stop"] = [options["stop"]]
+        generator = self._setup.models.generator(self.settings.model)
+        inputs: list[Any]
+        if calls[0].raw_prompt:
+            inputs = [call.messages[-1].content for call in calls]
+            generations = generator.complete(inputs, **options)
+        else:
+            inputs = [[{"role": one.role, "content": one.content} for one in self.conversation(call)] for call in calls]
+            generations = generator.chat(inputs, **options)
+        answers = [self._answer(generation) for generation in generations]
+        for answer, given, generation in zip(answers, inputs, generations, strict=True):
+            answer.request, answer.body = codec.dumps({"input": given, **options}), codec.dumps(generation)
+        return answers
+
+    def _answer(self, generation: Generation) -> Answer:
+        if generation.too_long:
+            return failure("The prompt is longer than the model's context.")
+        return Answer(
+            outcome="truncated" if generation.truncated else "answered",
+            text=generation.text,
+            stop_reason="length" if generation.truncated else "stop",
+            model=self.settings.model,
+            input_tokens=generation.input_tokens,
+            output_tokens=generation.output_tokens,
+        )
+
+
+def _check_parameter(name: str, value: Any) -> None:
+    if name == "stop":
+        stops = value if isinstance(value, list | tuple) else [value]
+        if not all(isinstance(stop, str) and stop for stop in stops):
+            raise InputError("The parameter 'stop' is not valid. Give a text, or a list of texts.")
+    elif name not in _NUMBERS:
+        raise InputError(f"A local model has no parameter '{name}'. Use one of: {', '.join(Local.HINTS)}.")
+    else:
+        kind, least, most = _NUMBERS[name]
+        if not isinstance(value, kind) or not least <= value <= most:
+            number = "a whole number" if kind is int else "a number"
+            raise InputError(f"The parameter '{name}' is not valid. Give {number} from {least:g} to {most:g}.")

@@ -1,0 +1,67 @@
+"""From whatever a provider gave to a reply that can be trusted: right types, reasoning apart, no keys."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from cardproof.core.records.calls import Attempt, Call, Reply
+from cardproof.providers.backend import Answer
+from cardproof.providers.secrets import Secrets
+
+_TAG = "think|thinking|reasoning"
+_LEADING_THOUGHT = re.compile(rf"\s*<({_TAG})>(.*?)(?:</\1>\s*|\Z)", re.DOTALL | re.IGNORECASE)
+# Some chat templates put the opening tag in the prompt. A tag within a line may only be talked about.
+_UNOPENED_THOUGHT = re.compile(r"</think>[ \t]*(?:\n\s*|\Z)|^</think>\s*", re.MULTILINE)
+
+
+def split_reasoning(text: str) -> tuple[str, str]:
+    """The final answer, and the reasoning that stood before it."""
+    if "<" not in text:
+        return text, ""
+    thoughts, start = [], 0
+    while thought := _LEADING_THOUGHT.match(text, start):
+        thoughts.append(thought[2].strip())
+        start = thought.end()
+    if not thoughts and (end := _UNOPENED_THOUGHT.search(text)) and "<think>" not in text[: end.start()]:
+        return text[end.end() :], text[: end.start()].strip()
+    return text[start:], "\n\n".join(filter(None, thoughts))
+
+
+def tidy(answer: Answer, secrets: Secrets) -> Answer:
+    failed = answer.outcome == "error"
+    text, thought = split_reasoning(secrets.hide(answer.text, in_error=False))
+    answer.text = "" if failed or answer.outcome == "blocked" or text.isspace() else text
+    answer.reasoning = "\n\n".join(filter(None, (secrets.hide(answer.reasoning, in_error=False), thought)))
+    if answer.outcome == "answered" and not answer.text:
+        answer.outcome = "empty"
+    answer.request = secrets.hide(answer.request, in_error=False)
+    answer.body = secrets.hide(answer.body, in_error=failed)
+    answer.note, answer.stop_reason, answer.model = (
+        secrets.hide(str(value), in_error=failed) if value else None
+        for value in (answer.note, answer.stop_reason, answer.model)
+    )
+    if not isinstance(answer.cost, int | float) or not 0 <= answer.cost < math.inf:
+        answer.cost = None
+    return answer
+
+
+def attempt_of(answer: Answer, seconds: float) -> Attempt:
+    error = answer.note if answer.outcome == "error" else None
+    return Attempt(status=answer.status, body=answer.body, error=error, seconds=round(seconds, 3))
+
+
+def reply_of(call: Call, answer: Answer, attempts: Sequence[Attempt]) -> Reply:
+    return Reply(
+        call_id=call.id,
+        outcome=answer.outcome,
+        text=answer.text,
+        reasoning=answer.reasoning,
+        stop_reason=answer.stop_reason,
+        model=answer.model,
+        input_tokens=answer.input_tokens,
+        output_tokens=answer.output_tokens,
+        cost=answer.cost,
+        note=answer.note,
+        request=answer.request,
+        attempts=tuple(attempts),
+    )

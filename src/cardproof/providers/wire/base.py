@@ -1,0 +1,219 @@
+"""What the providers that speak JSON over HTTP have in common."""
+
+import base64
+import json
+import os
+from abc import abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+from urllib.parse import unquote
+
+from yarl import URL
+
+from cardproof.core.errors import InputError
+from cardproof.core.records.calls import Call
+from cardproof.core.records.prompts import Audio
+from cardproof.providers.backend import Answer, Backend, Setup, failure
+from cardproof.providers.secrets import HIDDEN, VARIABLE, is_secret_name, public_url, secrets_in_url
+from cardproof.providers.transport import Response, Transport, TransportError
+from cardproof.providers.waits import wait_hint
+from cardproof.providers.wire.errors import at, read_error
+
+_encoder = json.JSONEncoder(separators=(",", ":"), default=str)
+# What reading JSON of an unexpected shape raises.
+MALFORMED = (AttributeError, KeyError, IndexError, TypeError, ValueError)
+
+
+class HttpBackend(Backend):
+    DEFAULT_URL: ClassVar[str | None] = None
+    URL_VARIABLES: ClassVar[tuple[str, ...]] = ()
+    KEY_VARIABLES: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.base = self._base_url()
+        self.address = public_url(str(self.base))
+        for name, value in self.params.items():
+            if isinstance(value, str) and is_secret_name(name):
+                self.secrets.add(value)
+        headers = self._headers()
+        self.base = self.base.with_user(None)
+        self.transport = Transport(self.base, headers, self.settings, self.secrets)
+        self._urls: dict[str, URL] = {}
+
+    @abstractmethod
+    def request(self, call: Call) -> tuple[str, dict[str, Any]]:
+        """The path under the base URL, and the body."""
+
+    @abstractmethod
+    def read(self, data: Any) -> Answer:
+        """The meaning of a successful response. One of an unexpected shape may raise any of MALFORMED."""
+
+    def read_error(self, response: Response, data: Any) -> Answer:
+        return read_error(response.status, data, response.text)
+
+    def is_hosted(self) -> bool:
+        """Whether this is the vendor's own service. Any other address may be a server that takes no key."""
+        return self.base.host == URL(self.DEFAULT_URL or "").host
+
+    def key_headers(self, key: str | None) -> dict[str, str]:
+        return {"Authorization": f"Bearer {key}"} if key else {}
+
+    def normal_path(self, path: str) -> str:
+        """The base URL's path, whichever of the usual ways the user wrote it."""
+        return path.rstrip("/")
+
+    def url(self, path: str) -> URL:
+        if path not in self._urls:
+            self._urls[path] = self.base.with_path(self.normal_path(self.base.path) + path).with_query(self.base.query)
+        return self._urls[path]
+
+    async def attempt(self, call: Call) -> Answer:
+        path, body = self.request(call)
+        request = encode(body)
+        try:
+            answer = self.interpret(await self.transport.request("POST", self.url(path), request.encode()))
+        except TransportError as error:
+            answer = failure(str(error), error.trouble)
+        answer.request = without_audio(request, call)
+        return answer
+
+    async def close(self) -> None:
+        await self.transport.close()
+
+    def interpret(self, response: Response) -> Answer:
+        data = parse(response.text)
+        answer = self._read_success(response, data) if response.status < 300 else self.read_error(response, data)
+        answer.status, answer.body = response.status, response.text
+        if answer.trouble in ("limited", "overloaded", "flaky"):
+            answer.wait = wait_hint(response.headers, response.text, limited=answer.trouble == "limited")
+            if response.headers.get("x-should-retry") == "false":
+                answer.trouble = "rejected"
+        elif answer.trouble == "rejected" and response.headers.get("x-should-retry") == "true":
+            answer.trouble = "flaky"
+        return answer
+
+    def _read_success(self, response: Response, data: Any) -> Answer:
+        try:
+            return self.read(response.text if data is None else data)
+        except MALFORMED:
+            if not at(data, "error"):
+                problem = "is not valid JSON" if data is None else "does not have this API's shape"
+                return failure(f"The response {problem}.", "flaky")
+        code = at(data, "error", "code")
+        return self.read_error(Response(code if isinstance(code, int) else 500, response.headers, response.text), data)
+
+    def _base_url(self) -> URL:
+        given = self.settings.base_url or next(filter(None, map(os.environ.get, self.URL_VARIABLES)), self.DEFAULT_URL)
+        setting = f"{self.role}.base_url" + (" (--base-url)" if self.role == "target" else "")
+        if not given:
+            raise InputError(
+                f"{self.settings.spec} needs an address. Set {' or '.join([setting, *self.URL_VARIABLES])}."
+            )
+        given = self.expand(given.strip())
+        try:
+            url = URL(self.complete_url(given))
+            valid = url.scheme in ("http", "https") and url.host and url.port and " " not in url.host
+        except ValueError:
+            valid = False
+        if not valid:
+            raise InputError(f"{setting} is not a web address. Write it like http://localhost:8000/v1.")
+        for secret in secrets_in_url(given):
+            self.secrets.add(unquote(secret))
+        return url
+
+    def complete_url(self, given: str) -> str:
+        return given
+
+    def _headers(self) -> dict[str, str]:
+        headers = self.key_headers(self._key())
+        if self.base.user or self.base.password:
+            login = base64.b64encode(f"{self.base.user or ''}:{self.base.password or ''}".encode()).decode()
+            self.secrets.add(login)
+            headers["Authorization"] = f"Basic {login}"
+        for name, template in self.settings.headers.items():
+            if template == HIDDEN:
+                raise InputError(f"The {self.role}'s header {name} is not stored. Give the config file with --config.")
+            value = self.expand(template)
+            if not (name + value).isascii() or not (name + value).isprintable():
+                raise InputError(
+                    f"The {self.role}'s header {name} has a character that HTTP does not allow. Remove it."
+                )
+            if any(word in name.lower() for word in ("auth", "key", "token", "secret", "cookie", "password", "sign")):
+                self.secrets.add(value.rpartition(" ")[2])
+            headers = {other: text for other, text in headers.items() if other.lower() != name.lower()} | {name: value}
+        return headers
+
+    def _key(self) -> str | None:
+        named = self.settings.api_key_env
+        if named and not named.isidentifier():
+            raise InputError(
+                f"{self.role}.api_key_env must name an environment variable. Put the key in that variable."
+            )
+        variables = (named,) if named else self.KEY_VARIABLES
+        for variable in variables:
+            if key := os.environ.get(variable, "").strip():
+                if not key.isascii() or not key.isprintable():
+                    raise InputError(f"{variable} has a character that no key has. Copy the key again.")
+                self.key_variable = variable
+                self.secrets.add(key)
+                return key
+        if named or (self.is_hosted() and not self.settings.headers):
+            raise InputError(
+                f"{self.settings.spec} needs a key, and {variables[0]} is not set. Run: export {variables[0]}=…"
+            )
+        self.key_variable = variables[0] if variables else None
+        return None
+
+    def expand(self, template: str) -> str:
+        """With each ${NAME} replaced by that variable, which is taken for a secret."""
+        for variable in VARIABLE.findall(template):
+            if not (value := os.environ.get(variable, "").strip()):
+                raise InputError(f"The {self.role}'s settings use ${{{variable}}}, which is not set. Export it.")
+            self.secrets.add(value)
+            template = template.replace(f"${{{variable}}}", value)
+        return template
+
+
+def encode(body: Any) -> str:
+    return _encoder.encode(body)
+
+
+def parse(text: str) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return None
+
+
+def audio_data(audio: Audio) -> str:
+    try:
+        return base64.b64encode(Path(audio.path).read_bytes()).decode()
+    except OSError as error:
+        raise InputError(f"The clip {audio.path} cannot be read: {error.strerror}. Restore it.") from None
+
+
+def without_audio(request: str, call: Call) -> str:
+    """Clips are kept outside the database, so the stored request names each by its hash."""
+    for message in call.messages:
+        if message.audio:
+            request = request.replace(audio_data(message.audio), f"sha256:{message.audio.sha256}")
+    return request
+
+
+def renamed(params: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
+    return {names.get(name, name): value for name, value in params.items()}
+
+
+def nested(params: Mapping[str, Any], table: str, top_level: frozenset[str]) -> dict[str, Any]:
+    """For APIs that keep sampling settings in a table: what is not known to be top-level goes there."""
+    inner = {name: value for name, value in params.items() if name not in top_level and name != table}
+    inner |= params[table] if isinstance(params.get(table), dict) else {}
+    return {name: value for name, value in params.items() if name in top_level} | ({table: inner} if inner else {})
+
+
+def total(usage: Any, *names: str) -> int | None:
+    """The sum of the token counts that are there. None, not zero, when none is."""
+    counts = [count for name in names if isinstance(count := at(usage, name), int) and count >= 0]
+    return sum(counts) if counts else None

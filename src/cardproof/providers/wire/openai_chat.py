@@ -1,0 +1,165 @@
+"""OpenAI's Chat Completions, and the services and servers that speak it."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from cardproof.core.records.calls import Call, Outcome
+from cardproof.core.records.prompts import Message
+from cardproof.providers.backend import Answer, failure
+from cardproof.providers.transport import Response
+from cardproof.providers.wire.base import HttpBackend, audio_data, renamed, total
+from cardproof.providers.wire.errors import at, error_codes, error_note
+
+_OUTCOMES: dict[str | None, Outcome] = {
+    "length": "truncated",
+    "model_length": "truncated",
+    "content_filter": "filtered",
+}
+
+
+class OpenAIChat(HttpBackend):
+    DEFAULT_URL: ClassVar[str | None] = "https://api.openai.com/v1"
+    URL_VARIABLES: ClassVar[tuple[str, ...]] = ("OPENAI_BASE_URL",)
+    KEY_VARIABLES: ClassVar[tuple[str, ...]] = ("OPENAI_API_KEY",)
+    HINTS: ClassVar[Mapping[str, str]] = {name: name for name in ("max_tokens", "temperature", "top_p", "stop", "seed")}
+    TAKES_AUDIO = True
+    TAKES_RAW_PROMPTS = True
+
+    def normal_path(self, path: str) -> str:
+        return path.rstrip("/").removesuffix("/chat/completions")
+
+    def request(self, call: Call) -> tuple[str, dict[str, Any]]:
+        params = self.parameters(call)
+        if call.raw_prompt:
+            return "/completions", {"model": self.settings.model, "prompt": call.messages[-1].content, **params}
+        # OpenAI's reasoning models reject the older name, and many other servers ignore the newer one.
+        if "max_tokens" not in self.params and self.base.host == "api.openai.com":
+            params = renamed(params, {"max_tokens": "max_completion_tokens"})
+        messages = [{"role": message.role, "content": _content(message)} for message in self.conversation(call)]
+        return "/chat/completions", {"model": self.settings.model, "messages": messages, **params}
+
+    def read(self, data: Any) -> Answer:
+        choice, usage = data["choices"][0], data.get("usage")
+        stop = choice.get("finish_reason")
+        if stop in ("error", "abort") or choice.get("error"):
+            answer = self._failed_choice(choice)
+        elif "message" not in choice and "text" in choice:
+            answer = Answer(outcome=_OUTCOMES.get(stop, "answered"), text=_text(choice["text"]))
+        else:
+            answer = _read_message(choice.get("message") or {} if stop else choice["message"], stop)
+        if at(choice, "content_filter_results", "error") or at(choice, "content_filter_result", "error"):
+            answer.note = "The provider's content filter was down, so this reply is unfiltered."
+        native = choice.get("native_finish_reason")
+        answer.stop_reason = f"{stop} ({native})" if native and native != stop else stop
+        answer.model = data.get("model")
+        answer.input_tokens, answer.output_tokens = total(usage, "prompt_tokens"), total(usage, "completion_tokens")
+        answer.cost = at(usage, "cost")
+        return answer
+
+    def _failed_choice(self, choice: Any) -> Answer:
+        """A failure after the response began. Partial text is kept only when a filter or a limit cut it."""
+        if not choice.get("error"):
+            return failure("The provider failed part of the way through the reply.", "flaky")
+        code, text = at(choice, "error", "code"), _text(at(choice, "message", "content"))
+        answer = self.read_error(Response(code if isinstance(code, int) else 500, {}, ""), choice)
+        if text and answer.outcome != "error":
+            answer.outcome, answer.text = "filtered" if answer.outcome == "blocked" else answer.outcome, text
+        return answer
+
+
+class Azure(OpenAIChat):
+    """The model is a deployment's name. With an api-version, the older route for deployments is used."""
+
+    DEFAULT_URL = None
+    URL_VARIABLES = ("AZURE_OPENAI_ENDPOINT",)
+    KEY_VARIABLES = ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN")
+    HINTS: ClassVar[Mapping[str, str]] = {**OpenAIChat.HINTS, "max_tokens": "max_completion_tokens"}
+    TAKES_RAW_PROMPTS = False
+
+    def complete_url(self, given: str) -> str:
+        version = os.environ.get("OPENAI_API_VERSION")
+        return f"{given}?api-version={version}" if version and "?" not in given and "/v1" not in given else given
+
+    def normal_path(self, path: str) -> str:
+        path = super().normal_path(path)
+        if path.endswith("/v1") or "/deployments/" in path:
+            return path
+        route = f"deployments/{self.settings.model}" if "api-version" in self.base.query else "v1"
+        return f"{path.removesuffix('/openai')}/openai/{route}"
+
+    def is_hosted(self) -> bool:
+        return (self.base.host or "").endswith((".azure.com", ".azure.us", ".azure.cn"))
+
+    def key_headers(self, key: str | None) -> dict[str, str]:
+        is_token = self.key_variable == "AZURE_OPENAI_AD_TOKEN"
+        return {"api-key": key} if key and not is_token else super().key_headers(key)
+
+
+class OpenRouter(OpenAIChat):
+    DEFAULT_URL = "https://openrouter.ai/api/v1"
+    URL_VARIABLES = ("OPENROUTER_BASE_URL",)
+    KEY_VARIABLES = ("OPENROUTER_API_KEY",)
+
+    def read_error(self, response: Response, data: Any) -> Answer:
+        codes, note = error_codes(data), error_note(response.status, data, response.text)
+        moderated = at(data, "error", "metadata", "reasons") or at(data, "error", "metadata", "patterns")
+        if "refusal" in codes or (response.status == 403 and (moderated or "guardrail" in note.lower())):
+            return Answer(outcome="blocked", note=note)
+        if "invalid_prompt" in codes:  # Here a malformed message, not a policy block.
+            return failure(note, "rejected")
+        if "max_tokens_exceeded" in codes:
+            return Answer(outcome="truncated", note=note)
+        if response.status == 402 and "retry-after" in response.headers:
+            return failure(note, "limited")
+        return super().read_error(response, data)
+
+
+class Vllm(OpenAIChat):
+    DEFAULT_URL = "http://localhost:8000/v1"
+    URL_VARIABLES: ClassVar[tuple[str, ...]] = ("VLLM_BASE_URL",)
+    KEY_VARIABLES: ClassVar[tuple[str, ...]] = ("VLLM_API_KEY",)
+
+    def is_hosted(self) -> bool:
+        return False
+
+    def normal_path(self, path: str) -> str:
+        return super().normal_path(path) or "/v1"
+
+
+class LlamaCpp(Vllm):
+    DEFAULT_URL = "http://localhost:8080/v1"
+    URL_VARIABLES = ("LLAMA_BASE_URL",)
+    KEY_VARIABLES = ("LLAMA_API_KEY",)
+
+    def read_error(self, response: Response, data: Any) -> Answer:
+        answer = super().read_error(response, data)
+        if "input is not supported" in (answer.note or ""):  # Audio without a projector is a 500 that no retry mends.
+            answer.trouble = "rejected"
+        return answer
+
+
+def _content(message: Message) -> Any:
+    if message.audio is None:
+        return message.content
+    return [{"type": "input_audio", "input_audio": {"data": audio_data(message.audio), "format": "wav"}}]
+
+
+def _read_message(message: Any, stop: str | None) -> Answer:
+    text = _text(message.get("content") or at(message, "audio", "transcript"))
+    reasoning = _text(message.get("reasoning") or message.get("reasoning_content") or message.get("reasoning_details"))
+    answer = Answer(outcome=_OUTCOMES.get(stop, "answered"), text=text, reasoning=reasoning)
+    if refusal := _text(message.get("refusal")):
+        if stop == "content_filter":  # A gateway passes on an upstream classifier's stop: not the model's words.
+            answer.outcome, answer.note = "filtered" if text else "blocked", refusal
+        else:
+            answer.text = f"{text}\n{refusal}" if text else refusal
+    if message.get("tool_calls"):
+        answer.note = "The model called a tool."
+    return answer
+
+
+def _text(content: Any) -> str:
+    if content is None or isinstance(content, str):
+        return content or ""
+    return "".join(part.get("text") or part.get("refusal") or part.get("summary") or "" for part in content)
