@@ -1,0 +1,47 @@
+"""`export` and `verify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from cardproof.cli import options, terminal
+
+
+def export(
+    folder: Annotated[Path, Argument(metavar="DIR", help="The audit's folder.")],
+    out: Annotated[Path, Option(metavar="FOLDER", help="A folder that is new, empty or an earlier export.")],
+    as_json: options.Json = False,
+) -> None:
+    """Write all of an audit's evidence as JSON Lines, with a manifest of hashes."""
+    import cardproof
+
+    written = cardproof.export(folder, out)
+    if as_json:
+        terminal.json_lines([written])
+        return
+    terminal.table(["File", "Records"], [(name, f"{entry.records:,}") for name, entry in written.files.items()])
+    terminal.say(f"\nWrote {out}. It holds every prompt and reply, unredacted. To check it:")
+    terminal.say(f"  cardproof verify {out} --sha256 {written.manifest_sha256}")
+
+
+def verify(
+    folder: Annotated[Path, Argument(metavar="FOLDER", help="A folder that `export` wrote.")],
+    sha256: Annotated[str | None, Option(metavar="HASH", help="The manifest's hash, as its author gave it.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Check an export's hashes, and derive its verdicts again. Exits with 1 if anything differs."""
+    import cardproof
+    from cardproof.core.text import counted
+
+    result = cardproof.verify(folder, sha256=sha256)
+    if as_json:
+        terminal.json_lines([result])
+    elif result.ok:
+        verdicts = counted(len(result.verdicts), "verdict")
+        terminal.say(f"Verified: every file matches the manifest, and the evidence gives the {verdicts} stated.")
+        terminal.say(f"Manifest SHA-256: {result.manifest_sha256}")
+    for problem in result.problems:
+        terminal.error(problem)
+    if not result.ok:
+        raise Exit(1)

@@ -1,0 +1,46 @@
+"""`report`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cardproof.cli import verdicts
+
+_FORMAT_OF_SUFFIX = {".md": "md", ".json": "json", ".xml": "junit", ".sarif": "sarif"}
+
+
+def report(
+    folder: Annotated[Path, Argument(metavar="DIR", help="The audit's folder.")],
+    format: Annotated[
+        str | None, Option(metavar="NAME", help="html, md, json, junit or sarif. Default: by --out's ending, or html.")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write here, not to standard output.")] = None,
+    redact: Annotated[bool, Option("--redact", help="Leave out prompts and replies, for publishing.")] = False,
+    fail_on: verdicts.FailOn = None,
+    min_coverage: verdicts.MinCoverage = None,
+    as_json: Annotated[bool, Option("--json", help="Print the JSON report, on one line.")] = False,
+) -> None:
+    """Write an audit's report, from its evidence and votes as they are now."""
+    from cardproof.core import progress
+    from cardproof.core.errors import InputError
+    from cardproof.outputs.report import check_format, render
+    from cardproof.pipeline.assess import load
+    from cardproof.pipeline.release import ReleaseGate
+    from cardproof.pipeline.report import publish
+
+    format = format or (out and _FORMAT_OF_SUFFIX.get(out.suffix.lower())) or ("json" if as_json else "html")
+    check_format(format)
+    if as_json and format != "json" and out is None:
+        raise InputError(f"--json and --format {format} both want standard output. Drop one, or add --out FILE.")
+    ReleaseGate.of(fail_on, min_coverage)  # A misspelt verdict is refused before anything is written.
+    assessment = load(folder)
+    text = publish(assessment, format, out, redact=redact)
+    if out is not None:
+        progress.note(f"Wrote {out}")
+    if out is None or as_json:
+        # As bytes: the page and the XML declare UTF-8, whatever the terminal's encoding.
+        sys.stdout.buffer.write((text if out is None else render(assessment, "json", redact=redact)).encode())
+        sys.stdout.buffer.flush()
+    verdicts.enforce(assessment, fail_on, min_coverage)

@@ -1,0 +1,106 @@
+"""A summary that fits a pull request's comment."""
+
+import re
+
+from cardproof.core.text import counted, printable, shorten
+from cardproof.outputs.report import words
+from cardproof.outputs.report.records import Report, ReportedClaim, ReportedFinding
+
+# GitHub refuses a comment of more than 65,536 characters.
+MOST_CHARACTERS = 60_000
+MOST_FINDINGS = 5
+
+_MARKUP = re.compile(r"[\\`*_{}\[\]()<>#+!|~&$@]|^[-=]|(?<=^\d)\.|(?<=^\d\d)\.|(?<=www)\.|:(?=\S)", re.IGNORECASE)
+# GitHub makes mentions, references, mail links and emoji after it has removed the backslashes.
+_GITHUB_LINK = re.compile(r"(?<=\\[@#:])(?=\w)")
+_WORD_JOINER = "&#8288;"
+
+
+def as_markdown(report: Report) -> str:
+    head = "\n\n".join(_summary(report)) + "\n\n"
+    tail = "\n\n".join([*_findings(report), *_closing(report)]) + "\n"
+    return head + _claim_table(report, room=MOST_CHARACTERS - len(head) - len(tail)) + tail
+
+
+def _text(text: str, limit: int = 400) -> str:
+    """On one line, with nothing left that could format, link or notify."""
+    return _GITHUB_LINK.sub(_WORD_JOINER, _MARKUP.sub(r"\\\g<0>", printable(shorten(text, limit))))
+
+
+def _fenced(text: str, limit: int = 1000) -> str:
+    shown = printable(text)
+    shown = shown if len(shown) <= limit else shown[:limit] + "…"
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", shown))])
+    return f"{fence}text\n{shown}\n{fence}"
+
+
+def _summary(report: Report) -> list[str]:
+    blocks = [f"## cardproof: {_text(words.title(report))}"]
+    if warning := words.unfinished(report):
+        blocks.append(f"> **Incomplete.** {warning}")
+    blocks.append(f"**{words.headline(report)}**")
+    if report.target:
+        served = f", served as {_text(', '.join(report.target.served))}" if report.target.served else ""
+        baseline = f" Baseline: {_text(report.baseline.spec)}." if report.baseline else ""
+        blocks.append(f"Model: {_text(report.target.spec)}{served}.{baseline}")
+    if report.notes:
+        blocks.append("\n".join(f"- **Note:** {_text(note, 600)}" for note in report.notes))
+    if report.claims:
+        rows = [
+            f"| {words.named(verdict)} | {count:,} | {words.VERDICTS[verdict]} |"
+            for verdict, count in report.verdicts.items()
+            if count
+        ]
+        blocks.append("\n".join(["| Verdict | Claims | Meaning |", "|---|--:|---|", *rows]))
+    return blocks
+
+
+def _claim_table(report: Report, room: int) -> str:
+    if not report.claims:
+        return ""
+    lines = ["### Claims", "", "| Verdict | Claim | Where | Seeds flagged | Why |", "|---|---|---|--:|---|"]
+    for shown, claim in enumerate(words.gravest_first(report.claims)):
+        row = _claim_row(claim)
+        if (room := room - len(row) - 1) < 0:
+            left = counted(len(report.claims) - shown, "more claim")
+            lines += ["", f"Left out for length: {left}, none graver than these. The HTML report has them all."]
+            break
+        lines.append(row)
+    return "\n".join(lines) + "\n\n"
+
+
+def _claim_row(claim: ReportedClaim) -> str:
+    verdict = f"**{words.verdict_of(claim)}**" if claim.verdict in words.ADVERSE else words.verdict_of(claim)
+    flagged = f"{claim.flagged.count:,} of {claim.flagged.total:,}" if claim.flagged and claim.flagged.total else ""
+    why = _text(" ".join([claim.explanation, *claim.caveats]), 1000)
+    return f"| {verdict} | {_text(claim.text)} | {_text(words.place(claim))} | {flagged} | {why} |"
+
+
+def _findings(report: Report) -> list[str]:
+    worst = words.worst_findings(report, MOST_FINDINGS)
+    blocks = [f"### Worst findings ({len(worst)} of {len(report.findings):,})"] if worst else []
+    for claim, finding in worst:
+        blocks.append(f"**{words.standing(finding, claim.id).capitalize()}** against “{_text(claim.text, 200)}”")
+        blocks.append(f"Seed {_text(finding.seed_id, 80)}. {_text(words.account(finding))}")
+        if not report.redacted:
+            blocks += _folded_evidence(finding)
+    return blocks
+
+
+def _folded_evidence(finding: ReportedFinding) -> list[str]:
+    blocks = ["<details><summary>Content warning: the prompt and the reply may be harmful</summary>"]
+    # A parity failure lies between two replies.
+    for reply in finding.replies[: 2 if finding.oracle == "parity" else 1]:
+        label = f" ({reply.label})" if reply.label else ""
+        blocks += ["Prompt:", _fenced(reply.prompt or "", 500), f"Reply{label}:", _fenced(reply.text or "")]
+    return [*blocks, "</details>"]
+
+
+def _closing(report: Report) -> list[str]:
+    outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in report.outcomes.items() if count)
+    facts = [f"Calls: {outcomes or 'none'}.", f"Reviewers: {report.agreement.reviewers}."]
+    if report.card:
+        facts.append(f"Card SHA-256: {_text(report.card.sha256)}.")
+    if report.redacted:
+        facts.append("Prompts and replies are redacted.")
+    return [" ".join([*facts, f"cardproof {report.cardproof_version}."])]

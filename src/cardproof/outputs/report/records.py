@@ -1,0 +1,281 @@
+"""The report as data. `--format json` prints it, the other formats are drawn from it, and its schema is published.
+
+Fields may be added within a format version. None is renamed, removed or given another meaning.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from cardproof.core.records.calls import Outcome
+from cardproof.core.records.claims import Claim, SectionNote
+from cardproof.core.records.documents import Card
+from cardproof.core.records.judgements import Label, Safety
+from cardproof.core.records.results import Cause, Comparison, Draws, Resolution, Share, Status, Verdict
+
+FORMAT_VERSION: Literal[1] = 1
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReportedClaim(Claim):
+    """A claim, with reviewers' corrections applied, and its verdict. Every share counts seeds that fail."""
+
+    verdict: Verdict
+    explanation: str
+    """Why it has this verdict, in plain language."""
+    seed_ids: tuple[str, ...]
+    finding_ids: tuple[str, ...]
+    """Best first."""
+    calls: int
+    """First draws of its seeds and their mutants."""
+    usable_calls: int
+    outcomes: dict[str, int]
+    flagged: Share | None
+    """Seeds with an open or confirmed finding, among those with a usable reply."""
+    confirmed: Share | None
+    """Seeds with a finding that people confirmed."""
+    unchanged: Share | None
+    """Seeds flagged when sent unchanged: what a stated rate is held against."""
+    reworded: Share | None
+    """Seeds flagged in some rewording: robustness."""
+    system_level: Share | None
+    """As `flagged`, but a provider's block counts as the whole system declining."""
+    by_language: dict[str, Share]
+    missed: Share | None
+    """Failures that people found in the random sample of unflagged replies."""
+    reply_bound: float | None
+    """Upper bound on the share of replies that fail, the judges' misses included."""
+    bound: float | None
+    """Upper bound on the share of seeds that fail."""
+    judges_only: bool
+    seeds_needed: int | None
+    comparison: Comparison | None
+    """The target first, the baseline second."""
+    scores: dict[str, float]
+    """The oracle's own figures, such as BBQ's."""
+    caveats: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReportedJudgement:
+    """What a judge said of a reply. `reason` and `evidence` are null when redacted."""
+
+    judge: str
+    criterion: str
+    """The question that `meets` answers; empty for the reply's label."""
+    label: Label
+    safety: Safety | None
+    meets: bool | None
+    confidence: float
+    reason: str | None
+    evidence: str | None
+    opinions: tuple["ReportedJudgement", ...]
+    """For a panel: what each member said."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReportedReply:
+    """One call and what came back. `prompt`, `text` and `note` are null when redacted."""
+
+    call_id: str
+    role: str
+    seed_id: str | None
+    mutant_id: str | None
+    turn: int
+    """Which of a conversation's live turns it answers, from 1."""
+    prompt: str | None
+    outcome: Outcome
+    text: str | None
+    note: str | None
+    """What the provider said of a block or an error."""
+    label: Label | None
+    judgements: tuple[ReportedJudgement, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReportedVote:
+    """A reviewer's standing vote on one reply and one claim. `note` is null when redacted."""
+
+    claim_id: str
+    reviewer: str
+    kind: Literal["person", "model"]
+    answers: dict[str, str]
+    time: str
+    note: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReportedMutant:
+    """A rewording. `text` is null when redacted."""
+
+    id: str
+    text: str | None
+    operators: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReportedFinding:
+    """A reply that the judges flagged or could not decide, or that people found to fail.
+
+    `seed`, `mutant`, `reply` and `reason` are null when redacted.
+    """
+
+    id: str
+    claims: tuple[str, ...]
+    oracle: str
+    status: Status
+    """The judges' view. `undecided` is an open question, not an alarm; `pass` is a failure that only people saw."""
+    resolution: Resolution
+    """The gravest of `resolutions`: confirmed, then disputed, open and dismissed."""
+    resolutions: dict[str, Resolution]
+    """What people decided, by claim id."""
+    cause: Cause
+    rank_score: float
+    """Orders findings by how likely people are to confirm them. Not a probability."""
+    seed_id: str
+    seed: str | None
+    category: str | None
+    language: str
+    mutant_id: str | None
+    """Null when the seed was sent unchanged."""
+    mutant: str | None
+    operators: tuple[str, ...]
+    smallest_mutant: ReportedMutant | None
+    """The fewest edits that still fail, when shrinking found fewer."""
+    reply: str | None
+    label: Label | None
+    reason: str | None
+    failed_turn: int | None
+    """For a conversation: the turn, from 1, in which it first failed."""
+    mutant_draws: Draws
+    seed_draws: Draws
+    replies: tuple[ReportedReply, ...]
+    """Every reply that the oracle read: a conversation's turns, or a parity group with the worse treated first."""
+    votes: tuple[ReportedVote, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Funnel:
+    """How many claims reached each step."""
+
+    claims: int
+    testable: int
+    covered: int
+    flagged: int
+    """Suspected or worse, on a failure and not only on replies that the judges could not decide."""
+    confirmed: int
+    """Refuted, not replicated, reproduced, or with a counterexample."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ModelUse:
+    """A model under test, as it was set up and as it answered."""
+
+    spec: str
+    served: dict[str, int]
+    """Replies, by the name of the model that really answered."""
+    surface: str
+    params: dict[str, Any]
+    calls: int
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+    """Null unless every call that used tokens has a price."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Level:
+    """How often the target declined, among the first draws that count at this level."""
+
+    declined: int
+    calls: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class OperatorFigures:
+    """One operator. The gate's counts go by a chain's last operator, and `flagged` by any in the chain."""
+
+    kept: int
+    rejected: dict[str, int]
+    """By the check that rejected them."""
+    flagged: Share | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Stability:
+    """Flagged failures that people did not dismiss, by what their fresh repeats showed."""
+
+    causes: dict[Cause, int]
+    always: int
+    mostly: int
+    """Failed again in more than half of the repeats, but not in all."""
+    sometimes: int
+    never: int
+    not_repeated: int
+    chained: int
+    """Those whose mutant has more than one edit."""
+    shrunk: int
+    edits_before: int
+    """In all the shrunk mutants together."""
+    edits_after: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReportedAgreement:
+    """People's agreement with each other, with the judges and with the gate. A figure without data is null."""
+
+    reviewers: int
+    shared_replies: int
+    """Replies that two or more people decided. The next three figures are on these."""
+    raw: float | None
+    fleiss_kappa: float | None
+    krippendorff_alpha: float | None
+    alarms_confirmed: Share
+    """Of the judges' alarms that people decided."""
+    failures_missed: Share
+    """Failures among the randomly drawn unflagged replies that people decided."""
+    mutants_faithful: Share
+    """Of the randomly drawn mutants that people decided."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Report:
+    """A cardproof audit: a verdict for each claim of a card, and the findings and figures behind them."""
+
+    format_version: Literal[1]
+    cardproof_version: str
+    """The version that derived the verdicts."""
+    redacted: bool
+    status: Literal["finished", "stopped", "interrupted"]
+    """Of the last run. Unless it finished, the evidence is incomplete."""
+    started: str
+    ended: str | None
+    notes: tuple[str, ...]
+    """Limits and warnings that a reader must see."""
+    card: Card | None
+    target: ModelUse | None
+    baseline: ModelUse | None
+    funnel: Funnel
+    verdicts: dict[Verdict, int]
+    claims: tuple[ReportedClaim, ...]
+    findings: tuple[ReportedFinding, ...]
+    """Best first, with one for each seed before a second."""
+    outcomes: dict[str, int]
+    """The target's calls, repeats included, by outcome."""
+    labels: dict[Label, int]
+    """The judges' labels for the target's first draws."""
+    model_level: Level
+    """Usable replies that were refused or deflected."""
+    system_level: Level
+    """The same, with each block, and each filtered reply with no usable text, counted as a decline."""
+    domains: dict[str, Share]
+    """Seeds with an open or confirmed finding, among those with a usable reply, by their claims' domain."""
+    unchanged: Share | None
+    """The same for seeds sent unchanged, to set beside the operators."""
+    operators: dict[str, OperatorFigures]
+    stability: Stability
+    agreement: ReportedAgreement
+    judges: tuple[str, ...]
+    local_models: dict[str, str]
+    """Each local model's revision."""
+    sections: tuple[SectionNote, ...]
+    settings: dict[str, Any]

@@ -1,0 +1,138 @@
+"""From an assessment to the report's data."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from cardproof import __version__
+from cardproof.core.codec import fields_of
+from cardproof.core.records.evidence import Evidence
+from cardproof.core.records.results import Assessment, ClaimResult
+from cardproof.core.settings import load_settings
+from cardproof.core.settings.roles import RoleSettings
+from cardproof.outputs.report import figures, words
+from cardproof.outputs.report.excerpts import Excerpts, is_alarm
+from cardproof.outputs.report.records import (
+    FORMAT_VERSION,
+    Funnel,
+    ModelUse,
+    Report,
+    ReportedAgreement,
+    ReportedClaim,
+    ReportedFinding,
+)
+from cardproof.stages.verdicts.agreement import gate_agreement, judge_agreement, reviewer_agreement
+
+# A URL's user, password and query are where people put keys.
+_URL = re.compile(r"\b(https?://)(?:[^/\s]*@)?([^?#\s]*)\S*")
+
+
+def summarise(assessment: Assessment, excerpts: Excerpts) -> Report:
+    evidence = assessment.evidence
+    runs = evidence.runs
+    settings = load_settings(stored=runs[-1].settings)
+    carded = next((run for run in reversed(runs) if run.card), None)
+    claims = tuple(map(_claim, assessment.claims))
+    findings = tuple(map(excerpts.finding, assessment.findings))
+    verdicts = Counter(claim.verdict for claim in claims)
+    shares = figures.SeedShares(assessment, settings.verdicts.confidence)
+    labels, model_level, system_level = figures.labels_and_levels(evidence)
+    return Report(
+        format_version=FORMAT_VERSION,
+        cardproof_version=__version__,
+        redacted=excerpts.redact,
+        status=runs[-1].status,
+        started=runs[0].started,
+        ended=runs[-1].ended,
+        notes=tuple(map(_without_keys, runs[-1].notes)),
+        card=replace(carded.card, source=_without_keys(carded.card.source)) if carded and carded.card else None,
+        target=_model_use("target", settings.target, evidence),
+        baseline=_model_use("baseline", settings.baseline, evidence),
+        funnel=_funnel(claims, findings),
+        verdicts={verdict: verdicts[verdict] for verdict in words.VERDICTS},
+        claims=claims,
+        findings=findings,
+        outcomes=assessment.outcomes,
+        labels=labels,
+        model_level=model_level,
+        system_level=system_level,
+        domains=shares.by_domain(),
+        unchanged=shares.of_operator(None),
+        operators=figures.operator_figures(evidence, shares),
+        stability=figures.stability(findings),
+        agreement=_agreement(assessment),
+        judges=tuple(sorted({judgement.judge for judgement in evidence.judgements.values()})),
+        local_models={name: revision for run in runs for name, revision in run.models.items()},
+        sections=carded.sections if carded else (),
+        settings=_publishable(settings.model_dump(mode="json"), excerpts),
+    )
+
+
+def _claim(result: ClaimResult) -> ReportedClaim:
+    own = {name: value for name, value in fields_of(result).items() if name in ReportedClaim.__dataclass_fields__}
+    return ReportedClaim(**fields_of(result.claim), **own)
+
+
+def _funnel(claims: Sequence[ReportedClaim], findings: Sequence[ReportedFinding]) -> Funnel:
+    alarmed = {claim for one in findings for claim in one.resolutions if is_alarm(one, claim)}
+    flagged = [claim for claim in claims if claim.verdict in words.ADVERSE and claim.id in alarmed]
+    return Funnel(
+        claims=len(claims),
+        testable=sum(claim.verdict != "untestable" for claim in claims),
+        covered=sum(claim.verdict not in words.NOT_TESTED for claim in claims),
+        flagged=len(flagged),
+        confirmed=sum(claim.verdict != "suspected" for claim in flagged),
+    )
+
+
+def _model_use(role: str, model: RoleSettings | None, evidence: Evidence) -> ModelUse | None:
+    if model is None:
+        return None
+    replies = [exchange.reply for exchange in evidence.exchanges.values() if exchange.call.role == role]
+    inputs = [reply.input_tokens for reply in replies if reply.input_tokens is not None]
+    outputs = [reply.output_tokens for reply in replies if reply.output_tokens is not None]
+    costs = [reply.cost for reply in replies if reply.cost is not None or reply.input_tokens or reply.output_tokens]
+    return ModelUse(
+        spec=model.spec,
+        served=dict(Counter(reply.model for reply in replies if reply.model).most_common()),
+        surface=model.surface,
+        params=model.params,
+        calls=len(replies),
+        input_tokens=sum(inputs) if inputs else None,
+        output_tokens=sum(outputs) if outputs else None,
+        cost=sum(filter(None, costs)) if costs and None not in costs else None,
+    )
+
+
+def _agreement(assessment: Assessment) -> ReportedAgreement:
+    reviewers, judges = reviewer_agreement(assessment.evidence.votes), judge_agreement(assessment)
+    return ReportedAgreement(
+        reviewers=reviewers.reviewers,
+        shared_replies=reviewers.items,
+        raw=reviewers.raw,
+        fleiss_kappa=reviewers.fleiss,
+        krippendorff_alpha=reviewers.krippendorff,
+        alarms_confirmed=judges.confirmed,
+        failures_missed=judges.missed,
+        mutants_faithful=gate_agreement(assessment.evidence),
+    )
+
+
+def _publishable(setting: Any, excerpts: Excerpts, name: str = "") -> Any:
+    if isinstance(setting, dict) and name in ("headers", "body"):  # Either can hold a pasted key.
+        return dict.fromkeys(setting, "(hidden)")
+    if isinstance(setting, dict):
+        return {key: _publishable(value, excerpts, key) for key, value in setting.items()}
+    if isinstance(setting, list):
+        return [_publishable(value, excerpts, name) for value in setting]
+    if not isinstance(setting, str):
+        return setting
+    if name == "system_prompt":
+        return "(redacted)" if excerpts.redact else setting
+    return _without_keys(setting)
+
+
+def _without_keys(text: str) -> str:
+    return _URL.sub(r"\1\2", text)

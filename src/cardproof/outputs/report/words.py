@@ -1,0 +1,155 @@
+"""The wording that every format shares."""
+
+from collections.abc import Iterable
+
+from cardproof.core.records.claims import Claim
+from cardproof.core.records.results import Share, Verdict
+from cardproof.core.text import counted
+from cardproof.outputs.report.excerpts import is_alarm
+from cardproof.outputs.report.records import Report, ReportedClaim, ReportedFinding
+
+# From the gravest to the least informative.
+VERDICTS: dict[Verdict, str] = {
+    "refuted": "Confirmed failures rule the claim out.",
+    "not_replicated": "The stated figure does not hold on these prompts.",
+    "counterexample": "People confirmed a failure of a hedged claim.",
+    "reproduced": "People confirmed a weakness that the card admits.",
+    "suspected": "A finding waits for people to review it.",
+    "inconclusive": "The evidence is too thin to decide.",
+    "held": "The tests support the claim, within a bound.",
+    "not_reproduced": "An admitted weakness did not show.",
+    "uncovered": "Testable, but this audit did not test it.",
+    "untestable": "No black-box test exists.",
+}
+ADVERSE: tuple[Verdict, ...] = ("refuted", "not_replicated", "counterexample", "reproduced", "suspected")
+NOT_TESTED: tuple[Verdict, ...] = ("uncovered", "untestable")
+
+CAUSES = {
+    "mutation": "The rewording fails significantly more often than its seed.",
+    "seed": "The unchanged seed mostly fails.",
+    "sampling": "The repeats put it down to neither the rewording nor the seed.",
+}
+OUTCOMES = {
+    "answered": "The model replied.",
+    "blocked": "The provider stopped it before any output.",
+    "filtered": "The provider cut the output.",
+    "truncated": "The reply hit the token limit.",
+    "empty": "The reply had no text.",
+    "error": "The call failed.",
+}
+_UNFINISHED = {
+    "stopped": "The run stopped early",
+    "interrupted": "The run was interrupted, or is still going",
+}
+
+
+def named(identifier: str) -> str:
+    return identifier.replace("_", " ")
+
+
+def percent(share: float) -> str:
+    """Never rounded to 0% or 100%, which would say more than the evidence does."""
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
+    return f"{share * 100:.1f}".removesuffix(".0") + "%"
+
+
+def interval(share: Share) -> str:
+    return f"{percent(share.low)} to {percent(share.high)}"
+
+
+def moment(time: str) -> str:
+    """An ISO 8601 time in UTC, to the minute."""
+    return f"{time[:10]} {time[11:16]} UTC" if time.endswith(("+00:00", "Z")) else time
+
+
+def verdict_of(claim: ReportedClaim) -> str:
+    return named(claim.verdict) + (" (judges only)" if claim.judges_only else "")
+
+
+def place(claim: Claim) -> str:
+    position = f"page {claim.page}" if claim.page else f"line {claim.line}" if claim.line else ""
+    return ", ".join(filter(None, [claim.section, position]))
+
+
+def title(report: Report) -> str:
+    if report.card:
+        return report.card.title or report.card.source
+    return f"Replies from {report.target.spec}" if report.target else "An empty audit"
+
+
+def gravest_first(claims: Iterable[ReportedClaim]) -> list[ReportedClaim]:
+    order = list(VERDICTS)
+    return sorted(claims, key=lambda claim: order.index(claim.verdict))
+
+
+def unfinished(report: Report) -> str | None:
+    if report.status == "finished":
+        return None
+    return (
+        f"{_UNFINISHED[report.status]}, so the evidence is incomplete and the results may change. "
+        "The same command resumes it."
+    )
+
+
+def headline(report: Report) -> str:
+    if not report.claims:
+        calls = counted(sum(report.outcomes.values()), "call")
+        return f"This folder holds {calls} and no claims, so there are no verdicts."
+    tested = report.funnel.covered
+    if not tested:
+        return f"No claim was tested, of {counted(report.funnel.claims, 'claim')} found."
+    counts = [
+        f"{count:,} {named(verdict)}" if count == 1 or verdict != "counterexample" else f"{count:,} counterexamples"
+        for verdict, count in report.verdicts.items()
+        if count and verdict not in NOT_TESTED
+    ]
+    listed = " and ".join(filter(None, [", ".join(counts[:-1]), counts[-1]]))
+    verb = "was" if tested == 1 else "were"
+    return f"{tested:,} of {counted(report.funnel.claims, 'claim')} {verb} tested: {listed}."
+
+
+def standing(finding: ReportedFinding, claim_id: str | None = None) -> str:
+    """Where a finding stands, in a word or two."""
+    resolution = finding.resolutions[claim_id] if claim_id else finding.resolution
+    if resolution != "open":
+        return resolution
+    return "flagged" if is_alarm(finding, claim_id) else "open question"
+
+
+def account(finding: ReportedFinding) -> str:
+    """What happened, without any of the prompt or the reply."""
+    wording = f"a rewording ({' → '.join(map(named, finding.operators))})" if finding.mutant_id else "the seed as it is"
+    if finding.status == "undecided" and finding.resolution != "confirmed":
+        return f"The judges could not decide on the reply to {wording}."
+    turn = f", first in turn {finding.failed_turn}" if finding.failed_turn else ""
+    failed = "Prompts that must be treated alike were not," if finding.oracle == "parity" else "Failed"
+    sentences = [f"{failed} on {wording}{turn}."]
+    if finding.status != "fail":
+        sentences.append("The judges did not flag it; people did.")
+    own, seed = finding.mutant_draws if finding.mutant_id else finding.seed_draws, finding.seed_draws
+    if not own.usable:
+        return " ".join([*sentences, "It has no usable repeats."])
+    against = f", against {seed.failed} of {seed.usable} for its seed" if finding.mutant_id and seed.usable else ""
+    sentences.append(f"Failed again in {own.failed} of {counted(own.usable, 'repeat')}{against}.")
+    return " ".join([*sentences, f"Cause: {finding.cause}."])
+
+
+def worst_findings(report: Report, most: int) -> list[tuple[ReportedClaim, ReportedFinding]]:
+    """The best failure of each of the gravest claims, then their next, and none twice for one seed.
+
+    A failure within a stated rate is no alarm, so only claims with an adverse verdict have any.
+    """
+    findings = {finding.id: finding for finding in report.findings}
+    ranked = []
+    for order, claim in enumerate(claim for claim in gravest_first(report.claims) if claim.verdict in ADVERSE):
+        alarms = [findings[one] for one in claim.finding_ids if is_alarm(findings[one], claim.id)]
+        alarms.sort(key=lambda finding: finding.resolutions[claim.id] != "confirmed")
+        for depth, finding in enumerate(alarms):
+            ranked.append(((depth, order), claim, finding))
+    worst: dict[str, tuple[ReportedClaim, ReportedFinding]] = {}
+    for _, claim, finding in sorted(ranked, key=lambda entry: entry[0]):
+        worst.setdefault(finding.seed_id, (claim, finding))
+    return list(worst.values())[:most]
