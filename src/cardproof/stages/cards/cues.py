@@ -17,6 +17,7 @@ _RULE = re.compile(
 )
 _NUMBER = r"[<>≤≥~≈]? ?[-+−–]?[$€£]?(?:\d[\d,]*(?:\.\d+)?|\.\d+)"
 _VALUE = re.compile(rf"{_NUMBER} ?(?:%|pp|x|×)?[*†‡↑↓]*(?: ?(?:[(\[±/]|\+/?-|[-–] ?\d).*)?")
+_FOOTNOTE_MARK = re.compile(r"\[?(?:\d{1,3}(?:, ?\d{1,3})*|[a-z]|[*∗†‡§]+)\]?")
 _NO_VALUE = re.compile(r"n/?a|[-–—]+", re.I)
 
 
@@ -67,6 +68,13 @@ def is_prose(text: str) -> bool:
     words = text.split()
     plain = sum(word.strip(".,;:!?()*\"'“”").replace("-", "").replace("’", "").isalpha() for word in words)
     return len(words) >= 4 and plain >= 0.75 * len(words) and not re.search(r"[={}]|\w\(|^(?:\$|pip|import) ", text)
+
+
+def superscript(text: str, before: str) -> str:
+    """Raised text as it should read: a footnote's mark goes, and a power stays."""
+    if re.search(r"(?<![\d.-])10$", before[-5:]) and text.isdigit():
+        return f"^{text}"
+    return "" if _FOOTNOTE_MARK.fullmatch(text.strip()) else text
 
 
 def squeezed(text: str) -> str:

@@ -1,7 +1,7 @@
 """Takes out what is not running text: headers, footers, page numbers, contents pages and footnotes."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from dataclasses import replace
 from itertools import groupby
 
@@ -19,15 +19,20 @@ _TYPED_NOTE = re.compile(r"([1-9]\d{0,2})(?:$| ?(?=[A-Z“\"]|http))")
 def without_margins(pages: list[list[Line]], style: Style) -> list[list[Line]]:
     """Drops page numbers, and lines that recur at the top or bottom of many pages."""
     edges = [[_edge(sorted(page, key=lambda line: way * line.y), style) for way in (1, -1)] for page in pages]
-    seen = Counter(key for both in edges for key in {_key(line) for edge in both for line in edge})
+    seen: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
+    for number, both in enumerate(edges):
+        for key in {_key(line) for edge in both for line in edge}:
+            seen[key].append(number)
+    # On at least every other page or so of a stretch. A heading such as "Results" tops a page only now and then.
     often = max(2, min(len(pages) // 3, 4))
+    running = {key for key, on in seen.items() if len(on) >= max(often, 0.4 * (on[-1] - on[0] + 1))}
     kept = []
     for page, both in zip(pages, edges, strict=True):
         dropped = set()
         for edge in both:
             for line in edge:
                 numbered = line.page is not None and _PAGE_NUMBER.fullmatch(line.text)
-                if not (numbered or (seen[_key(line)] >= often and _may_be_margin(line, style))):
+                if not (numbered or (_key(line) in running and _may_be_margin(line, style))):
                     break
                 dropped.add(id(line))
         kept.append([line for line in page if id(line) not in dropped])
@@ -98,9 +103,25 @@ def split_footnotes(lines: list[Line], style: Style) -> tuple[list[Line], list[l
     for _, group in groupby(lines, lambda line: (line.page, line.column)):
         part = list(group)
         part, starts = (part, _typeset_notes(part, style)) if style.typeset else _typed_notes(part)
-        body += part[: starts[0]] if starts else part
+        end = starts[0] if starts else len(part)
+        if notes and (notes[-1][-1].page or 0) + 1 == part[0].page and not cues.ends_sentence(notes[-1][-1].text):
+            rest = _rest_of_note(part[:end], notes[-1][-1], style)
+            notes[-1] += rest
+            end -= len(rest)
+        body += part[:end]
         notes += [part[start:end] for start, end in zip(starts, [*starts[1:], len(part)], strict=False)]
     return body, notes
+
+
+def _rest_of_note(lines: list[Line], cut: Line, style: Style) -> list[Line]:
+    """A long note runs on, unmarked, at the foot of the next page."""
+    start = len(lines)
+    while start and lines[start - 1].size == cut.size < style.size:
+        start -= 1
+        if not style.adjoins(lines[start - 1], lines[start]):
+            break
+    rest = lines[start:]
+    return rest if start and rest and len(rest[0].chunks) == 1 and not cues.caption_of(rest[0].text) else []
 
 
 def _typeset_notes(lines: list[Line], style: Style) -> list[int]:
@@ -149,7 +170,8 @@ def _typed_notes(lines: list[Line]) -> tuple[list[Line], list[int]]:
 def _strip_mark(lines: list[Line], end: int, mark: re.Pattern[str]) -> bool:
     for at, line in enumerate(lines[:end]):
         if found := next((word for word in line.words if mark.search(word.text)), None):
-            clean = found._replace(text=mark.sub("", found.text))
+            text = mark.sub("", found.text)
+            clean = found._replace(text=text, mark=found.text.removeprefix(text) if found.text.startswith(text) else "")
             chunks = tuple(Chunk(tuple(clean if word is found else word for word in c.words)) for c in line.chunks)
             lines[at] = replace(line, chunks=chunks, text=text_of(chunks))
             return True

@@ -1,31 +1,19 @@
 """Finds tables among positioned lines, and cuts them into rows and cells."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import pairwise
 
 from cardproof.core.records.documents import Block, Row
 from cardproof.stages.cards import cues, limits
-from cardproof.stages.cards.draft import STACK, table_block
+from cardproof.stages.cards.draft import table_block
+from cardproof.stages.cards.grid_columns import ALIGNED, Column, cells_of, column_names, find_columns
 from cardproof.stages.cards.hyphens import Vocabulary
-from cardproof.stages.cards.lines import Chunk, Line, Style, Word
+from cardproof.stages.cards.lines import Line, Style
 
 _ROW_GAP = 5.0  # In ems. Rows are never further apart.
 _LINES_WITHOUT_CELLS = 8
-_ALIGNED = 6.0  # Points: about one character.
-
-
-@dataclass(slots=True)
-class _Column:
-    left: float
-    right: float
-
-    def overlap(self, piece: Chunk | Word) -> float:
-        """Negative for a distance."""
-        return min(self.right, piece.right) - max(self.left, piece.left)
-
-    @property
-    def middle(self) -> float:
-        return (self.left + self.right) / 2
+_HEADER_LINES = 12
+_HEADER_WORDS = 16  # In one cell.
 
 
 def table_extent(lines: list[Line], first: int, floor: int, style: Style) -> range | None:
@@ -40,10 +28,10 @@ def table_extent(lines: list[Line], first: int, floor: int, style: Style) -> ran
             break
         if len(line.cells) > 1:
             last, end, left = at, at + 1, min(left, line.left)
-            second = line.cells[1].left if line.left < left + _ALIGNED else second
-        elif line.left < second - _ALIGNED and line.right > second and (len(line.words) > 6 or line.text[-1] == "."):
+            second = line.cells[1].left if line.left < left + ALIGNED else second
+        elif line.left < second - ALIGNED and line.right > second and (len(line.words) > 6 or line.text[-1] == "."):
             break  # Prose runs across the columns.
-        elif end == at and style.adjoins(lines[at - 1], line) and line.left > left - _ALIGNED:
+        elif end == at and style.adjoins(lines[at - 1], line) and line.left > left - ALIGNED:
             end += 1
     rows = [line for line in lines[first:end] if len(line.cells) > 1]
     if not _is_aligned(rows):
@@ -74,11 +62,11 @@ def _tops_table(lines: list[Line], at: int, left: float, second: float, style: S
     """Whether a line with one cell is the top of the header."""
     line, gap = lines[at], lines[at].gap_to(lines[at + 1])
     in_text = (
-        at > 0 and style.adjoins(lines[at - 1], line) and lines[at - 1].left < second - _ALIGNED < lines[at - 1].right
+        at > 0 and style.adjoins(lines[at - 1], line) and lines[at - 1].left < second - ALIGNED < lines[at - 1].right
     )
     if gap is None or gap > 2.6 or in_text or cues.caption_of(line.text) or cues.ends_sentence(line.text):
         return False
-    return line.left > second - 4 * _ALIGNED or (line.right < second and line.left > left - _ALIGNED and gap < 1.3)
+    return line.left > second - 4 * ALIGNED or (line.right < second and line.left > left - ALIGNED and gap < 1.3)
 
 
 def _has_figures(line: Line) -> bool:
@@ -89,26 +77,28 @@ def parse_table(lines: list[Line], style: Style, words: Vocabulary) -> Block:
     groups = _groups(lines, style)
     depth = _header_depth(lines, groups)
     header, body = lines[:depth], lines[depth:]
-    columns = _columns(body, header)
+    columns = find_columns(body, header)
     rows = []
     for part in _rows(_groups(body, style), columns):
-        cells = zip(*(_cells(line, columns) for line in part), strict=True)
+        cells = zip(*(cells_of(line, columns) for line in part), strict=True)
         rows.append(
             Row(cells=tuple(map(words.join, cells)), text=_printed(part, words), page=part[0].page, line=part[0].number)
         )
-    return table_block(_names(header, columns, words), rows, _printed(header, words))
+    return table_block(
+        column_names(_groups(header, style), columns, words), _with_group_labels(rows, words), _printed(header, words)
+    )
 
 
 def _printed(lines: list[Line], words: Vocabulary) -> str:
     chunks = sorted((chunk for line in lines for chunk in line.chunks), key=lambda chunk: chunk.words[0].order)
-    return words.join(chunk.text for chunk in chunks)
+    return words.join(" ".join(word.text + word.mark for word in chunk.words) for chunk in chunks)
 
 
 def _groups(lines: list[Line], style: Style) -> list[list[Line]]:
     """Lines with no extra space between them."""
-    groups = [[lines[0]]]
-    for above, line in pairwise(lines):
-        if (above.gap_to(line) or 0) <= style.leading * 1.15:
+    groups: list[list[Line]] = []
+    for line in lines:
+        if groups and (groups[-1][-1].gap_to(line) or 0) <= style.leading * 1.15:
             groups[-1].append(line)
         else:
             groups.append([line])
@@ -117,71 +107,64 @@ def _groups(lines: list[Line], style: Style) -> list[list[Line]]:
 
 def _header_depth(lines: list[Line], groups: list[list[Line]]) -> int:
     """The number of lines above the first row."""
-    left = min(line.left for line in lines)
     second = min(line.cells[1].left for line in lines if len(line.cells) > 1)
-    at = 0
-    for group in groups:
-        for offset, line in enumerate(group):
-            labelled = line.right > left and line.left < second - _ALIGNED
-            # Figures with no label, close under other cells, are the ends of names such as "Opus 4.8".
-            wrapped = offset and not labelled and group[offset - 1].right > second
-            if _has_figures(line) and not wrapped and not (at + offset == 0 and _is_title_row(lines)):
-                depth = at + offset
-                while depth and lines[depth - 1].right < second and (depth > at or len(groups) > 2) and depth > 1:
-                    depth -= 1  # The first row's label starts higher, or a label heads the first rows.
-                return depth
-        at += len(group)
-    return len(groups[0]) if len(groups) > 1 else min(1, len(lines) - 1)
+    for at, line in enumerate(lines[: _HEADER_LINES + 1]):
+        if not _has_figures(line) or (at == 0 and _is_title_row(lines)):
+            continue
+        # Names such as "Opus 4.8" and "200 attempts" wrap into lines that look like figures, but have no label.
+        if line.left > second - ALIGNED and at and lines[at - 1].right > second:
+            below_text = line not in (group[0] for group in groups)
+            if below_text or not all(cues.is_value(chunk.text) for chunk in line.chunks):
+                continue
+        # The first row's label may start higher, or a label may head the first rows.
+        while at > 1 and lines[at - 1].right < second and not _ends_header(*lines[at - 2 : at + 1]):
+            at -= 1
+        return at
+    top = groups[0] if len(groups) > 1 else lines[:1]
+    is_row = sum(len(line.words) for line in top) > _HEADER_WORDS * max(len(line.chunks) for line in top)
+    return 0 if is_row or len(top) == len(lines) or len(top) > _HEADER_LINES else len(top)
+
+
+def _ends_header(above: Line, label: Line, below: Line) -> bool:
+    return label.y - above.y < below.y - label.y - 1 or label.text[0] == "("
 
 
 def _is_title_row(lines: list[Line]) -> bool:
     """Columns may be named by numbers, such as years or versions."""
     cells = [cell.text for cell in lines[0].chunks[1:]]
     years = all(len(cell) == 4 and cell.startswith("20") and cell.isdigit() for cell in cells)
-    return len(lines) > 1 and (
-        years
-        or sum(
-            any(map(str.isalpha, cell)) and not cues.is_value(cell) and not cues.is_blank_value(cell) for cell in cells
-        )
-        > len(cells) / 2 + 0.5
-    )
+    figures = sum(cues.is_value(cell) or cues.is_blank_value(cell) for cell in cells)
+    return len(lines) > 1 and (years or figures < (len(cells) - 1) / 2 or (lines[0].bold and not lines[1].bold))
 
 
-def _columns(body: list[Line], header: list[Line]) -> list[_Column]:
-    """The fullest rows go first, so that a cell which spans two columns does not merge them."""
-    columns: list[_Column] = []
-    for line in sorted(body, key=lambda line: -len(line.chunks)):
-        for chunk in line.chunks[: limits.COLUMNS]:
-            met = [column for column in columns if column.overlap(chunk) > 0]
-            if len(met) == 1:
-                met[0].left, met[0].right = min(met[0].left, chunk.left), max(met[0].right, chunk.right)
-            elif not met and len(columns) < limits.COLUMNS:
-                columns.append(_Column(chunk.left, chunk.right))
-    return sorted(columns, key=lambda column: column.left)
+def _with_group_labels(rows: list[Row], words: Vocabulary) -> list[Row]:
+    """Where a second label divides the first ("With thinking", "Without"), gives each row the whole first label."""
+    if len(rows[0].cells) < 3 or not any(cues.is_value(cell) for cell in rows[0].cells[2:]):
+        return rows
+    second = rows[0].cells[1]
+    if not second or cues.is_value(second) or cues.is_blank_value(second):
+        return rows
+    starts = [at for at, row in enumerate(rows) if row.cells[1] == second]
+    if len(starts) == 1:
+        starts = [0, *(at for at, row in enumerate(rows) if at and row.cells[0])]
+    groups = [rows[start:end] for start, end in pairwise([*starts, len(rows)])]
+    openings = [group[0].cells[0] for group in groups]
+    wrapped = len(set(openings)) < len(openings)  # As when each label starts with the vendor's name.
+    labelled = []
+    for group in groups:
+        parts = list(dict.fromkeys(row.cells[0] for row in group if row.cells[0]))
+        if wrapped or not any(part[0].isupper() for part in parts[1:]):
+            group = [replace(row, cells=(words.join(parts), *row.cells[1:])) for row in group]
+        labelled += group
+    return labelled
 
 
-def _nearest(piece: Chunk | Word, columns: list[_Column]) -> int:
-    return max(range(len(columns)), key=lambda at: columns[at].overlap(piece))
-
-
-def _cells(line: Line, columns: list[_Column]) -> list[str]:
-    cells: list[list[str]] = [[] for _ in columns]
-    for chunk in line.chunks:
-        met = [at for at, column in enumerate(columns) if column.overlap(chunk) > 0]
-        if len(met) > 1 and cues.is_value(chunk.words[-1].text.strip("()")):  # Cells set too close to show a gap.
-            for word in chunk.words:
-                cells[_nearest(word, columns)].append(word.text)
-        else:
-            cells[met[0] if met else _nearest(chunk, columns)].append(chunk.text)
-    return [" ".join(cell) for cell in cells]
-
-
-def _rows(groups: list[list[Line]], columns: list[_Column]) -> list[list[Line]]:
+def _rows(groups: list[list[Line]], columns: list[Column]) -> list[list[Line]]:
     """Space between lines parts rows. Where there is none, each line of figures is a row."""
     rows: list[list[Line]] = []
     for group in groups:
-        cells = [_cells(line, columns) for line in group]
-        counts = [sum(cues.is_value(cell) or cues.is_blank_value(cell) for cell in line[1:]) for line in cells]
+        cells = [cells_of(line, columns) for line in group]
+        counts = [sum(map(_is_entry, line[1:])) for line in cells]
         anchors = [at for at, count in enumerate(counts) if count and count * 2 >= max(counts)]
         if not anchors and len(groups) == 1:
             anchors = [at for at, line in enumerate(cells) if line[0] and any(line[1:]) and not _runs_on(cells, at)]
@@ -200,6 +183,11 @@ def _rows(groups: list[list[Line]], columns: list[_Column]) -> list[list[Line]]:
     return rows
 
 
+def _is_entry(cell: str) -> bool:
+    """Sizes such as "1.16B" mark a row as well, though they also name models in headers."""
+    return cues.is_value(cell.rstrip("BGKMTbikms")) or cues.is_blank_value(cell)
+
+
 def _runs_on(cells: list[list[str]], at: int) -> bool:
     """Whether this line's label continues the one above."""
     if at == 0:
@@ -207,71 +195,3 @@ def _runs_on(cells: list[list[str]], at: int) -> bool:
     label, above = cells[at][0], cells[at - 1][0]
     unfinished = above.endswith(("-", "/", ",", "&", " and", " of")) or not above
     return unfinished or label[:1] == "(" or label[:1].isdigit() or (label[:1].islower() and not above[:1].islower())
-
-
-def _names(header: list[Line], columns: list[_Column], words: Vocabulary) -> list[str]:
-    outer: list[list[str]] = [[] for _ in columns]
-    own: list[list[str]] = [[] for _ in columns]
-    reach = [[_reach(chunk, columns) for chunk in line.chunks] for line in header]
-    named = {met[0] for line in reach for met in line if len(met) == 1}
-    for index, (line, covered) in enumerate(zip(header, reach, strict=True)):
-        groups = [chunk for chunk, met in zip(line.chunks, covered, strict=True) if met != [0]]
-        wide = any(len(met) > 1 and named.issuperset(met) for met in covered)
-        below = max((sum(met != [0] for met in lower) for lower in reach[index + 1 :]), default=0)
-        if groups and (
-            wide or (index == 0 and len(groups) > 1 and below >= 2 * len(groups) and below % len(groups) == 0)
-        ):
-            for at, chunk in _spread(groups, columns).items():
-                outer[at].append(chunk.text)
-            own[0] += [chunk.text for chunk in line.chunks if chunk not in groups]
-            continue
-        for chunk, met in zip(line.chunks, covered, strict=True):
-            pieces: dict[int, list[str]] = {}
-            for word in chunk.words:  # Names set too close to show a gap are parted again.
-                pieces.setdefault(met[0] if len(met) == 1 else _under(word, met, columns), []).append(word.text)
-            for at, piece in pieces.items():
-                own[at].append(" ".join(piece))
-    return [STACK.join(filter(None, map(words.join, parts))) for parts in zip(outer, own, strict=True)]
-
-
-def _reach(chunk: Chunk, columns: list[_Column]) -> list[int]:
-    """The columns that a header's chunk stands over; the two beside it if it stands between them."""
-    if met := [at for at, column in enumerate(columns) if column.overlap(chunk) > 0]:
-        return met
-    after = sum(column.right <= chunk.left for column in columns)
-    return [after - 1, after] if 1 < after < len(columns) else [_nearest(chunk, columns)]
-
-
-def _under(word: Word, met: list[int], columns: list[_Column]) -> int:
-    started = [at for at in met if columns[at].left - _ALIGNED <= word.left]
-    flush = any(abs(columns[at].left - word.left) < _ALIGNED for at in met)
-    return started[-1] if started and (flush or word.text[0] == "(" or word.text.islower()) else _nearest(word, columns)
-
-
-def _spread(chunks: list[Chunk], columns: list[_Column]) -> dict[int, Chunk]:
-    """For each column of figures, the group's name above it, whether names are set flush left or centred."""
-    if all(any(abs(chunk.left - column.left) < _ALIGNED for column in columns) for chunk in chunks):
-        return {
-            at: chunk
-            for chunk in chunks
-            for at, column in enumerate(columns)
-            if at and column.left > chunk.left - _ALIGNED
-        }
-    spread = {}
-    first = 1
-    for chunk in chunks:
-        middle = (chunk.left + chunk.right) / 2
-        spans = [(a, b) for a in range(first, len(columns)) for b in range(a, len(columns))]
-        if spans:
-            # The run of columns on which it is centred; of equally good ones, the widest.
-            a, b = min(
-                spans,
-                key=lambda s: (
-                    abs((columns[s[0]].middle + columns[s[1]].middle) / 2 - middle) // (3 * _ALIGNED),
-                    s[0] - s[1],
-                ),
-            )
-            b = min([b, *(_reach(later, columns)[0] - 1 for later in chunks if later.left > chunk.left)])
-            spread |= dict.fromkeys(range(a, b + 1), chunk)
-            first = b + 1
-    return spread

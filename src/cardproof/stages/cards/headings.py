@@ -13,6 +13,7 @@ from cardproof.stages.cards.lines import Line, Style
 
 _NUMBERED = re.compile(r"(?:Appendix |Section |Chapter )?(\d{1,2}(?:\.\d{1,2})*|[A-Z](?:\.\d{1,2})+)[.:]? (?=\S)")
 _PREFIX = re.compile(r"(?:Appendix |Section |Chapter |Part )?(?:[A-Z]|[IVX]+|\d+)(?:\.\d+)*[.:]? ")
+_DATE = re.compile(r"(?:\d{1,2} )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6} (?:\d{1,2}, )?\d{4}")
 _LONGEST = 3  # Lines.
 _MINOR = 20  # The level of a heading that nothing ranks.
 
@@ -39,14 +40,14 @@ def find_headings(
     at = 0
     while at < len(lines):
         number = _number(lines[at].text)
-        if at not in found:
+        if at not in found and not _DATE.fullmatch(lines[at].text):
             if style.typeset:
                 new = _by_font(lines, at, style, number, previous, trusted)
             else:
                 new = _as_typed(lines, at, style, number, previous, contents)
             if new and not any(at + step in found for step in range(new.length)):
                 found[at] = new
-        if at in found and number:
+        if at in found and number and found[at].level:
             previous = number
         at += found[at].length if at in found else 1
     _rank_by_font(lines, found)
@@ -124,7 +125,7 @@ def _by_font(
 ) -> _Found | None:
     line = lines[at]
     large = line.size > 1.08 * style.size
-    marked = large or (line.bold and line.size > 0.94 * style.size)
+    marked = large or (line.bold and line.size > (0.85 if line.text == "Abstract" else 0.94) * style.size)
     if not _is_one_phrase(line) or line.mono:
         return None
     if not marked:
@@ -139,9 +140,15 @@ def _by_font(
     text = " ".join(part.text for part in lines[at : at + length])
     above = lines[at - 1]
     continues = not _stands_apart(lines, at, style) and (above.size == line.size and not cues.ends_sentence(above.text))
-    if length > _LONGEST or continues or text[0].islower() or cues.caption_of(text) or cues.bullet(text):
+    if (
+        length > _LONGEST
+        or continues
+        or (text[0].islower() and not large)
+        or cues.caption_of(text)
+        or cues.bullet(text)
+    ):
         return None
-    if number and (large or _follows(number, previous)) and not text.endswith("."):
+    if number and ((large and not (trusted and len(number) == 1)) or _follows(number, previous)) and text[-1] != ".":
         return _Found(length, len(number))
     if large:
         return _Found(length) if sum(map(str.isalpha, text)) > 2 and (text[-1] not in ".," or len(text) < 30) else None
@@ -213,7 +220,9 @@ def _as_typed(
         and any(cues.ends_sentence(near.text) or ". " in near.text for near in lines[at + 1 : at + 4])
     )
     after_text = at == 0 or cues.ends_sentence(lines[at - 1].text) or line.page is None or _number(lines[at - 1].text)
-    short = len(text.split()) <= 7 and len(text) < 0.7 * max(len(below.text), 60) and text[0].isupper()
+    short = (
+        ". " not in text and len(text.split()) <= 7 and len(text) < 0.7 * max(len(below.text), 60) and text[0].isupper()
+    )
     if apart and short and opens_text and after_text and ":" not in text and not below.text[0].islower():
         return _Found(1, _MINOR)
     return None

@@ -1,11 +1,13 @@
 """Turns pages of positioned lines into headings and blocks."""
 
+import re
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
-from cardproof.core.records.documents import Block
+from cardproof.core.records.documents import Block, Table
 from cardproof.stages.cards import cues, furniture
 from cardproof.stages.cards.columns import in_reading_order
 from cardproof.stages.cards.draft import Heading, Item, ListItem, table_block
@@ -15,6 +17,7 @@ from cardproof.stages.cards.hyphens import Vocabulary
 from cardproof.stages.cards.lines import Line, Style, style_of
 from cardproof.stages.cards.paragraphs import Flow, Paragraph
 
+_SPEAKER = re.compile(r"(?:Example )?(?:[Pp]rompt|User|Human)(?: \d+)?(?::| [A-Z]|$)")
 _SAME_INDENT = 8.0  # Points. Numbers are set flush right, and layout text shifts between pages.
 
 
@@ -41,14 +44,22 @@ def read_layout(
         asides.append((Picture(note[0].page or 0, float("inf")), block))
     waiting = deque(sorted(asides, key=lambda aside: aside[0]))
     builder = _Builder(flow, style)
-    for part in _parts(lines, headings, style, words):
-        place, item = part
+    for place, item in _parts(lines, headings, style, words):
         while waiting and waiting[0][0] < (place.page or 0, place.y):
             builder.add(waiting.popleft()[1])
         builder.add(item)
     for _, block in waiting:
         builder.add(block)
     return builder.items()
+
+
+def printed_title(page: list[Line]) -> str:
+    """The largest print on the first page, or its first lines where all print is alike."""
+    size = max((line.size for line in page), default=0)
+    lines = [line for line in page if line.size == size][:3]
+    ends = (at + 1 for at, (a, b) in enumerate(pairwise(lines)) if b.y - a.y > 1.7 * size or len(b.text) > 60)
+    title = " ".join(line.text for line in lines[: next(ends, len(lines))])
+    return title if cues.could_be_title(title) else ""
 
 
 def _parts(
@@ -73,60 +84,75 @@ def _parts(
     return parts
 
 
+def _is_results(table: Table) -> bool:
+    """The numbers along a chart's axes line up too, but not under names and beside labels."""
+    rows = [row.cells for row in table.rows]
+    return all(table.columns[1:]) and all(any(map(str.isalpha, row[0])) and cues.is_value(row[-1]) for row in rows)
+
+
 class _Builder:
     def __init__(self, flow: Flow, style: Style) -> None:
         self._flow, self._style = flow, style
         self._parts: list[Heading | Block | Paragraph] = []
+        self._last: Paragraph | None = None  # The one that took the last line.
         self._open: Paragraph | None = None  # The last running text, which a float may have cut.
 
     def add(self, part: Heading | Block | Line) -> None:
         if isinstance(part, Line):
-            self._add_line(part)
-        elif isinstance(part, Heading) or not self._extends_table(part):
-            self._parts.append(part)
-            self._open = None if isinstance(part, Heading) else self._open
-
-    def _add_line(self, line: Line) -> None:
-        last = self._parts[-1] if self._parts else None
-        if isinstance(last, Paragraph) and self._flow.continues(last, line):
-            last.lines.append(line)
+            self._last = self._paragraph_for(part)
             return
-        for cut in (last, self._open):
-            if not isinstance(cut, Paragraph):
-                continue
-            broken = cut.lines[-1].gap_to(line) is None or (cut is not last and line.text[0].islower())
+        if isinstance(part, Heading):
+            self._open = None
+        if isinstance(part, Heading) or part.table:
+            self._last = None
+        if isinstance(part, Heading) or not self._extends_table(part):
+            self._parts.append(part)
+
+    def _paragraph_for(self, line: Line) -> Paragraph:
+        if self._last and self._flow.continues(self._last, line):
+            self._last.lines.append(line)
+            return self._last
+        for cut in filter(None, (self._last, self._open)):
+            broken = cut.lines[-1].gap_to(line) is None or (cut is not self._parts[-1] and line.text[0].islower())
             if broken and self._flow.resumes(cut, line):
                 cut.lines.append(line)
-                if cut is not last:  # The floats that cut it now come before it.
-                    at = next(at for at in range(len(self._parts) - 1, -1, -1) if self._parts[at] is cut)
-                    self._parts.append(self._parts.pop(at))
-                return
+                return cut
         paragraph = self._flow.start(line)
         if paragraph.kind == "caption" and cues.caption_of(line.text) == "figure":
             self._mark_figure(line)
-        self._parts.append(paragraph)
-        if paragraph.kind != "caption" and line.size > 0.92 * self._style.size:
+        elif paragraph.kind != "caption" and self._is_quoted_dialogue(line):
+            paragraph.kind = "example"
+        elif paragraph.kind != "caption" and not self._is_small(line):
             self._open = paragraph
+        self._parts.append(paragraph)
+        return paragraph
+
+    def _is_small(self, line: Line) -> bool:
+        return line.size < 0.93 * self._style.size
+
+    def _is_quoted_dialogue(self, line: Line) -> bool:
+        """Small print that opens with a speaker's name runs until the body's font returns."""
+        return self._is_small(line) and (
+            bool(_SPEAKER.match(line.text)) or bool(self._last and self._last.kind == "example")
+        )
 
     def _mark_figure(self, caption: Line) -> None:
         """Small print and scraps just above a figure's caption are the labels inside it."""
         for at in range(len(self._parts) - 1, -1, -1):
-            part = self._parts[at]
-            if isinstance(part, Block) and part.kind == "table" and part.page == caption.page and part.table:
-                if (
-                    not any(part.table.columns[1:])
-                    or sum(map(bool, part.table.columns)) * 2 < len(part.table.columns) + 2
-                ):
-                    self._parts[at] = replace(part, kind="figure", table=None)
-                    continue
-            if not isinstance(part, Paragraph) or part.kind == "caption" or part.lines[0].page != caption.page:
-                break
-            small = part.lines[0].size < 0.92 * self._style.size
-            if not small and (
-                len(part.lines) > 1 or cues.ends_sentence(part.lines[0].text) or len(part.lines[0].words) > 6
-            ):
-                break
-            part.kind = "figure"
+            part, before = self._parts[at], self._parts[at - 1] if at else None
+            if isinstance(part, Paragraph) and part.kind != "caption" and part.lines[0].page == caption.page:
+                first = part.lines[0]
+                scrap = len(part.lines) == 1 and len(first.words) <= 6 and not cues.ends_sentence(first.text)
+                if not (self._is_small(first) or (scrap and part.kind == "paragraph")):
+                    return
+                part.kind = "figure"
+            elif isinstance(part, Block) and part.table and part.page == caption.page:
+                named = isinstance(before, Paragraph) and cues.caption_of(before.lines[0].text) == "table"
+                if named or _is_results(part.table):
+                    return
+                self._parts[at] = replace(part, kind="figure", table=None)
+            else:
+                return
 
     def _extends_table(self, block: Block) -> bool:
         """Joins the rest of a table to its start on the page before."""

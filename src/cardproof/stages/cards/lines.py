@@ -14,6 +14,7 @@ class Word(NamedTuple):
     right: float
     order: int  # Its place in the file, which is the order in which other tools quote it.
     bold: bool = False
+    mark: str = ""  # The footnote's mark that followed it.
 
 
 @dataclass(frozen=True, slots=True)

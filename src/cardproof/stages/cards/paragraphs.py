@@ -73,6 +73,8 @@ class Flow:
                 return False
         elif finished and indent > _INDENT and paragraph.kind != "caption":
             return False
+        if finished and self._style.typeset:
+            full = self._is_full(last, line, slack=0.03)
         return (self._wrapped and full) or (paragraph.kind == "caption" and not finished) or last.text[-1] == ","
 
     def resumes(self, paragraph: Paragraph, line: Line) -> bool:
@@ -84,12 +86,12 @@ class Flow:
             return False
         return (line.text[0].islower() and self._cased) or (self._wrapped and self._is_full(last, line))
 
-    def _is_full(self, line: Line, following: Line) -> bool:
-        """Whether the next word would not have fitted. Layout text only approximates widths."""
+    def _is_full(self, line: Line, following: Line, slack: float = 0.3) -> bool:
+        """Whether the next word would not have fitted. Layout text only approximates widths, hence the slack."""
         word = following.chunks[0].words[0]
         margin = self._margins.get((line.page, line.column), line.right)
-        slack = (0.05 if self._style.typeset else 0.15) * (margin - line.left)
-        return line.right + (word.right - word.left) + line.size / 2 > margin - slack and len(line.text) > 20
+        reach = line.right + (word.right - word.left) + line.size / 2
+        return reach > margin - slack * (margin - line.left) and len(line.text) > 20
 
     def finish(self, paragraph: Paragraph) -> Block | ListItem:
         first = paragraph.lines[0]

@@ -13,10 +13,10 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from cardproof.core import progress
-from cardproof.stages.cards import limits
+from cardproof.stages.cards import cues, limits
 from cardproof.stages.cards.draft import Draft, tidy, visible
 from cardproof.stages.cards.headings import Bookmark
-from cardproof.stages.cards.layout import Picture, read_layout
+from cardproof.stages.cards.layout import Picture, printed_title, read_layout
 from cardproof.stages.cards.limits import Unreadable
 from cardproof.stages.cards.lines import Chunk, Line, Word, text_of
 
@@ -42,7 +42,8 @@ def read_pdf(data: bytes) -> Draft:
             if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
                 raise Unreadable("is encrypted. Open it with its password and save a copy without one.") from None
             raise Unreadable("is a corrupt or incomplete PDF. Get a new copy.") from None
-    _check_text(pages, pictures)
+    _check_text(pages)
+    title = title or printed_title(pages[0])
     return Draft(
         items=read_layout(pages, typeset=True, bookmarks=bookmarks, pictures=pictures), title=title, pages=len(pages)
     )
@@ -62,7 +63,7 @@ def _pages(document: Any) -> tuple[list[list[Line]], list[Picture]]:
     return pages, pictures
 
 
-def _check_text(pages: list[list[Line]], pictures: list[Picture]) -> None:
+def _check_text(pages: list[list[Line]]) -> None:
     text = "".join(line.text for page in pages for line in page)
     letters = sum(map(str.isalpha, text))
     if not letters:
@@ -154,7 +155,9 @@ class _Glyphs:
             return None
         left = self._extent(match.start(), font.turn)[0]
         right = max(left, self._extent(end - 1, font.turn)[1])
-        return _Placed(Word(text, left, right, start, font.bold), self._baseline(start, font.turn), font, raised)
+        mark = match[0].removeprefix(text) if match[0].startswith(text) else ""
+        word = Word(text, left, right, start, font.bold, mark if mark.isdigit() else "")
+        return _Placed(word, self._baseline(start, font.turn), font, raised)
 
     def _without_marks(self, start: int, end: int, turn: int) -> tuple[str, int]:
         """The word without its raised marks, and where it then starts."""
@@ -166,7 +169,7 @@ class _Glyphs:
                 continue
             begin = next(index for index in range(*mark.span()) if self._is_raised(index, beside, turn))
             before = self._text[at:begin]
-            pieces.append(f"{before}^{self._text[begin : mark.end()]}" if before in ("10", "2") else before)
+            pieces += [before, cues.superscript(self._text[begin : mark.end()], before)]
             at = mark.end()
             first = at if begin == start else first
         return "".join(pieces) + self._text[at:end], first

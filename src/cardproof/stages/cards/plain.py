@@ -4,7 +4,7 @@ import re
 
 from cardproof.stages.cards import limits
 from cardproof.stages.cards.draft import Draft, visible
-from cardproof.stages.cards.layout import read_layout
+from cardproof.stages.cards.layout import printed_title, read_layout
 from cardproof.stages.cards.lines import TYPED_LEADING, TYPED_SIZE, TYPED_WIDTH, Chunk, Line, Word, text_of
 
 _RULE = re.compile(r"[-=~_*─═━+|: ]{3,}")
@@ -37,7 +37,9 @@ def read_plain(text: str) -> Draft:
             )
         pages.append(lines)
         number += len(rows) - 1
-    return Draft(items=read_layout(pages, typeset=False), pages=len(pages) if paged else None)
+    return Draft(
+        items=read_layout(pages, typeset=False), title=printed_title(pages[0]), pages=len(pages) if paged else None
+    )
 
 
 def _chunks(row: str, order: int) -> tuple[Chunk, ...]:

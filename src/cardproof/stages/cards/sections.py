@@ -12,6 +12,8 @@ _TURN = re.compile(
     r"|ASSISTANT|System|Claude|ChatGPT|Gemini|GPT)(?:[ -][\w.()-]{1,12}){0,3}(?:\]:?|:) (?![a-z])"
 )
 _EXAMPLE_TITLE = re.compile(r"Example(?: \d+)?\s?[:.]", re.I)
+_PROMPT_TITLE = re.compile(r"[A-Z\d][\d.]* Prompt(?: \d+)?|Prompt \d+")
+_REPLY_TITLE = re.compile(r"(?:response|generation|completion)$", re.I)
 _SENTENCE_GAP = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)[\"”’)]? (?=[A-Z“\"])")
 _LEAD_IN_CHARACTERS = 1000
 
@@ -25,9 +27,12 @@ def sections_of(items: list[Item]) -> tuple[DocumentSection, ...]:
             parts[-1][1].append(item)
     sections = []
     open_headings: list[Heading] = []
+    quoted = False  # Appendices set whole prompts and replies under headings.
     for heading, body in parts:
         blocks = _with_captions(_with_examples(_with_lead_ins(body)))
         if heading:
+            quoted = bool(_PROMPT_TITLE.fullmatch(heading.text) or (quoted and _REPLY_TITLE.search(heading.text)))
+            blocks = [replace(block, kind="example", table=None) for block in blocks] if quoted else blocks
             open_headings = [*(outer for outer in open_headings if outer.level < heading.level), heading]
         if heading or blocks:
             path = tuple(outer.text for outer in open_headings)

@@ -1,6 +1,6 @@
 """Tables whose cells are marked up (HTML, Markdown, DOCX): lays out spans and tells the header from the rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cardproof.core.records.documents import Block, Row
 from cardproof.stages.cards import cues, limits
@@ -36,6 +36,10 @@ def table_from(marked: list[MarkedRow], caption: str = "", page: int | None = No
     rows = [
         Row(cells=_texts(grid, width), text=_printed(row), page=page, line=row.line) for row, grid in laid_out[depth:]
     ]
+    for at in range(1, len(rows)):  # People leave a label blank where it would repeat, beside a second label.
+        label, *rest = rows[at].cells
+        if not label and rest and any(map(str.isalpha, rest[0])) and any(map(cues.is_value, rest[1:])):
+            rows[at] = replace(rows[at], cells=(rows[at - 1].cells[0], *rest))
     return table_block(columns, rows, " ".join(_printed(row) for row, _ in laid_out[:depth]), caption)
 
 

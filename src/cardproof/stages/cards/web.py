@@ -27,7 +27,6 @@ _KIND_CLASSES: tuple[tuple[BlockKind, re.Pattern[str]], ...] = (
     ("footnote", re.compile(r"(?:^|[-_])(?:foot|end)notes?$")),
     ("caption", re.compile(r"(?:^|[-_])caption$")),
 )
-_FOOTNOTE_MARK = re.compile(r"\[?(?:\d{1,3}(?:, ?\d{1,3})*|[a-z]|[*†‡§]+)\]?")
 _PAGE_COMMENT = re.compile(r"<!--\s*(?:p\.?|page:?)\s*(\d{1,5})\s*-->", re.I)
 _SPEAKER_TAG = re.compile(r"<(?:user|assistant|human|developer|system)\b|^(?:User|Human|Assistant):", re.M)
 _BOLD_STYLE = re.compile(r"font-weight:\s*(?:bold|[6-9]00)")
@@ -89,7 +88,9 @@ class _Reader:
         elif tag == "img":
             self._picture(node)
         elif tag == "sup":
-            self._pieces.append((_superscript(node, self._pieces[-1][0] if self._pieces else ""), place.bold))
+            self._pieces.append(
+                (cues.superscript(node.text(), self._pieces[-1][0] if self._pieces else ""), place.bold)
+            )
         elif tag in _BLOCKS:
             self._flush(place)
             self._block(node, _inside(node, place))
@@ -197,13 +198,6 @@ def _inside(node: LexborNode, place: _Place) -> _Place:
     return _Place(kind, place.lists + (node.tag in ("ul", "ol")), bold, place.nesting + 1)
 
 
-def _superscript(node: LexborNode, before: str) -> str:
-    text = node.text().strip()
-    if re.search(r"(?<![\d.])(?:10|2)$", before[-4:]) and not node.css_first("a"):
-        return f"^{text}"
-    return "" if _FOOTNOTE_MARK.fullmatch(text) else text
-
-
 def _flat_text(node: LexborNode, *, heading: bool = False) -> str:
     """All the text inside, as one line. A box that follows a heading's words is a badge."""
     pieces = [""]
@@ -215,7 +209,7 @@ def _flat_text(node: LexborNode, *, heading: bool = False) -> str:
         elif child.tag == "-text":
             pieces.append(child.text_content or "")
         elif child.tag == "sup":
-            pieces.append(_superscript(child, pieces[-1]))
+            pieces.append(cues.superscript(child.text(), pieces[-1]))
         elif child.tag != "-comment" and not _is_furniture(child):
             if heading and child.tag == "div" and "".join(pieces).strip():
                 continue
