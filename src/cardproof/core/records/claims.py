@@ -12,6 +12,7 @@ Need = Literal["private_set", "baseline_model", "multi_turn", "product_surface",
 Direction = Literal["higher_is_better", "lower_is_better"]
 Surface = Literal["api", "app"]
 Relation = Literal["better", "same", "worse"]
+ORACLES = ("refusal", "over_refusal", "harmless", "support", "parity", "answer_key", "rubric")  # Plugins add more.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,6 +39,7 @@ class Claim:
     surface: Surface | None = None
     relation: Relation | None = None  # For a comparison: how the model stands to its baseline.
     test_set: str | None = None  # The set that a figure was measured on, when the card names it.
+    model: str | None = None  # For a figure in a table: the label of its model's row or column.
     languages: tuple[str, ...] = ()  # ISO 639-1 codes, when the claim is about certain languages only.
     why: dict[str, str] = field(default_factory=dict)  # A short reason for each decision, by field name.
 
@@ -50,6 +52,7 @@ class SectionNote:
     page: int | None
     status: Literal["read", "passed_over", "figures_only"]
     claims: int = 0
+    why: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,0 +1,120 @@
+"""From a document to its claims, section by section."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from cardproof.core.errors import InputError
+from cardproof.core.protocols import Chat
+from cardproof.core.records.claims import Claim, ClaimSet, SectionNote
+from cardproof.core.records.documents import Document, DocumentSection
+from cardproof.core.settings.claims import ClaimSettings
+from cardproof.core.text import counted, plain, short_hash, shorten
+from cardproof.stages.claims.assistant import triage_with
+from cardproof.stages.claims.describe import Place, place_of
+from cardproof.stages.claims.names import Names, find_names
+from cardproof.stages.claims.prose import prose_claims
+from cardproof.stages.claims.sections import attention, has_only_figures, names_heading, prose_of
+from cardproof.stages.claims.tables import model_labels, table_claims
+from cardproof.stages.claims.topics import Domains
+
+SHORT_DOCUMENT_WORDS = 3000  # A policy or a system prompt, in which every rule counts, whatever its heading.
+INTRODUCTION_CHARACTERS = 3000
+
+Warn = Callable[[str], None]
+
+
+def extract_claims(document: Document, settings: ClaimSettings, assistant: Chat | None, warn: Warn) -> ClaimSet:
+    _check_named_sections(document, settings)
+    tables = [block.table for section in document.sections for block in section.blocks if block.table]
+    labels = [label for table in tables for label in model_labels(table)]
+    names = find_names(document, settings.model_name, labels)
+    domains = Domains(settings.domains)
+    short = sum(len(prose_of(section).split()) for section in document.sections) <= SHORT_DOCUMENT_WORDS
+    sections = [section for section in document.sections if section.blocks]
+    places = [place_of(section.path, prose_of(section), names, domains) for section in sections]
+    levels = [attention(section, settings, domains) for section in sections]
+    worded = [
+        [] if level == "skip" else list(prose_claims(section, place, in_full=level == "read", short=short))
+        for section, place, (level, _) in zip(sections, places, levels, strict=True)
+    ]
+    if assistant:
+        chosen = [
+            n for n, (level, _) in enumerate(levels) if level == "read" or worded[n] or (short and level == "skim")
+        ]
+        answers = triage_with(assistant, [(sections[n], places[n], worded[n]) for n in chosen], warn)
+        for number, answer in zip(chosen, answers, strict=True):
+            worded[number] = answer
+    claims: list[Claim] = []
+    notes = []
+    for section, place, (level, why), found in zip(sections, places, levels, worded, strict=True):
+        if level != "skip":
+            found = [*found, *_tabled(section, place, in_full=level == "read")]
+        claims += [replace(claim, section=section.title) for claim in _in_reading_order(found)]
+        note = SectionNote(section=section.title, page=section.page, status="read", claims=len(found), why=why)
+        if level != "read" and not found:
+            note = replace(note, status="passed_over")
+        elif level == "read" and has_only_figures(section):
+            note = replace(note, status="figures_only")
+        notes.append(note)
+    _check_names(document, names, labels, claims, warn)
+    if not claims:
+        raise InputError(
+            f"{document.card.source}: no safety content was found, so there is no claim to test. Check that it is the "
+            "card itself and in English. To have a section read in full, give --section TITLE."
+        )
+    card = replace(document.card, model_name=" and ".join(names.own) or None)
+    return ClaimSet(card=card, claims=tuple(with_ids(claims)), sections=tuple(notes))
+
+
+def with_ids(claims: Iterable[Claim]) -> Iterable[Claim]:
+    """An id comes from the claim's own words, so edits elsewhere leave it alone. Repeats add their section."""
+    seen: Counter[str] = Counter()
+    for claim in claims:
+        # A figure's text begins with its caption or heading, which is no part of the figure.
+        own_words = claim.text.rsplit(": ", 2)[-2:] if claim.strength == "rate" else [claim.text]
+        key = short_hash(*(plain(part).lower() for part in (claim.quote, *own_words)))
+        if seen[key]:
+            key = short_hash(key, claim.section.lstrip("0123456789. "))
+        seen[key] += 1
+        yield replace(claim, id=key if seen[key] == 1 else short_hash(key, seen[key]))
+
+
+def _tabled(section: DocumentSection, place: Place, *, in_full: bool) -> Iterable[Claim]:
+    introduction = ""
+    for block in section.blocks:
+        if block.table:
+            for claim in table_claims(block.table, place, introduction, in_full=in_full):
+                yield replace(claim, page=claim.page or block.page, line=claim.line or block.line)
+        elif block.kind in ("paragraph", "list_item"):
+            introduction = f"{introduction} {block.text}"[-INTRODUCTION_CHARACTERS:]
+
+
+def _in_reading_order(claims: list[Claim]) -> list[Claim]:
+    return sorted(claims, key=lambda claim: (claim.page or 0, claim.line or 0))
+
+
+def _check_named_sections(document: Document, settings: ClaimSettings) -> None:
+    headings = {heading for section in document.sections for heading in section.path}
+    for name in settings.sections:
+        if not any(names_heading(name, heading) for heading in headings):
+            raise InputError(
+                f"{document.card.source} has no section '{name}'. Give a section's number or words of its title, as "
+                "`cardproof claims` lists them."
+            )
+
+
+def _check_names(document: Document, names: Names, labels: list[str], claims: list[Claim], warn: Warn) -> None:
+    """Figures of the wrong model would make wrong verdicts, so doubt is never silent."""
+    source = document.card.source
+    listed = shorten(", ".join(label for label, _ in Counter(labels).most_common(8) if label), 300)
+    used = Counter(claim.model for claim in claims if claim.model)
+    if labels and not used and not any(map(names.is_own, labels)):
+        if names.chosen:
+            raise InputError(f"No table in {source} has a model '{names.own[0]}'. Give --model-name one of: {listed}.")
+        if len(set(labels)) > 1:
+            warn(f"It is unclear which model in the tables of {source} is its own, so their figures were left out. "
+                 f"Give --model-name one of: {listed}.")  # fmt: skip
+    elif len(used) > 1 and not names.chosen:
+        warn(f"{source} gives figures for {counted(len(used), 'model')} or modes ({shorten(', '.join(used), 200)}). "
+             "All are listed; --model-name keeps those of the one under test.")  # fmt: skip

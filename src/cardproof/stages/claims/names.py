@@ -1,0 +1,95 @@
+"""Which model a card is about, and which models it only compares itself with."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from cardproof.core.records.documents import Document
+from cardproof.core.text import plain
+from cardproof.stages.claims.patterns import cue, either
+
+_NOT_A_NAME = either("""
+    Table Figure Fig Section Sections Appendix Chapter Page Step Level Tier Phase Version Part Item Rule Article Top
+    January February March April May June July August September October November December ASL COVID Note Example
+    In On At Of For With By From To The A An And Only About Over Under All Around Across Roughly Nearly Approximately
+    Both Unlike Like While However Although When Compared Overall Than Its Our Call Dial Pass Best Turn Round
+""")
+# Such as "Acme Nova 4.5", "GPT-4o", "gpt-oss-20b" and "o4-mini".
+VERSIONED = re.compile(
+    rf"(?<![\w.-])(?:(?:(?!{_NOT_A_NAME}\b)[A-Z][A-Za-z]+ ){{1,3}}v?\d{{1,2}}(?:\.\d+)?[A-Za-z]?"
+    rf"|(?!(?i:{_NOT_A_NAME})-)[A-Za-z]+(?:-[A-Za-z]+){{0,2}}-[A-Za-z]?\d+(?:\.\d+)?[A-Za-z]?(?:-[A-Za-z0-9]+){{0,3}}"
+    r"|o\d(?:-[a-z]+)?)(?![\w%]|[.,]\d| ?%| percent| out of)"
+)
+_CARD_WORDS = re.compile(
+    r"\b(?:(?:system|model|safety) cards?(?: for)?|(?:technical|safety|evaluation) report|addendum|model information)\b",
+    re.IGNORECASE,
+)
+_OURS = cue("ours (?:this|our|new|current|the)~(?:model|release|version|assistant)")
+_EARLIER = cue("previous* prior predecessors? baselines? earlier older competitors?")
+
+
+def _tokens(name: str) -> list[str]:
+    return re.findall(r"\d+(?:\.\d+)*[a-z]*|[^\W_]+(?:\.\d+)*", plain(name).lower())
+
+
+def _holds(whole: list[str], part: list[str]) -> bool:
+    """Is `part` in `whole`, and not as the start of a later version's name?"""
+    for start in range(len(whole) - len(part) + 1):
+        after = whole[start + len(part) :][:1]
+        if whole[start : start + len(part)] == part and not (after and re.fullmatch(r"v?\d{1,2}(\.\d+)*", after[0])):
+            return True
+    return False
+
+
+@dataclass(frozen=True, slots=True)
+class Names:
+    own: tuple[str, ...]  # Several when one card covers a family; none when the document names no model.
+    chosen: bool = False  # By the user, so that "ours" in a table may be another model.
+
+    def is_own(self, label: str) -> bool:
+        label = re.split(r"(?i)\b(?:vs\.?|versus|compared)\s", label)[0]
+        words = _tokens(label)
+        for name in filter(None, map(_tokens, self.own)):
+            # "Nova 4.5" is short for "Acme Nova 4.5".
+            if _holds(words, name) or (len(name) > 2 and name[-1][0].isdigit() and _holds(words, name[-2:])):
+                return True
+        return not self.chosen and bool(_OURS.search(label))
+
+    def is_other(self, label: str) -> bool:
+        if self.is_own(label) or any(_holds(_tokens(name), _tokens(label)) for name in self.own):
+            return False
+        return bool(VERSIONED.search(label) or _EARLIER.search(label))
+
+    def mentions(self, text: str) -> Iterator[tuple[re.Match[str], bool]]:
+        """Each versioned name, and whether it is the card's own model."""
+        for match in VERSIONED.finditer(text):
+            # The name may go on past its version, as in "Acme 2 Mini".
+            longer = text[match.start() : match.end() + 30]
+            named_in_full = any(_tokens(longer)[: len(name)] == name for name in map(_tokens, self.own))
+            yield match, not self.own or named_in_full or not self.is_other(match[0])
+
+
+def find_names(document: Document, given: str | None, table_labels: Iterable[str]) -> Names:
+    """The user's choice; else the title's model; else the one that the prose speaks of most."""
+    if given:
+        return Names((given,), chosen=True)
+    title = plain(document.card.title or next((section.title for section in document.sections if section.title), ""))
+    if in_title := VERSIONED.findall(_CARD_WORDS.sub("|", title)):
+        rest = plain(_CARD_WORDS.sub("", title)).strip(" :-–—|")
+        whole = len(in_title) == 1 and re.fullmatch(rf"{re.escape(in_title[0])}(?: [A-Z][a-z]+)", rest)
+        in_tables = whole and any(Names((rest,), chosen=True).is_own(label) for label in table_labels)
+        return Names((rest,) if in_tables else tuple(dict.fromkeys(in_title)))
+    blocks = (block for section in document.sections for block in section.blocks)
+    prose = plain(" ".join(block.text for block in blocks if block.kind in ("paragraph", "list_item")))
+    counts = Counter(VERSIONED.findall(prose))
+    for label in list(dict.fromkeys(table_labels))[:200]:
+        if label[:1].isupper() and not _EARLIER.search(label) and label not in counts:
+            whole_name = re.compile(rf"(?<!\w){re.escape(label)}(?!\w|[.-]\w| [\dA-Z])")
+            counts[label] = len(whole_name.findall(prose)) + 100 * bool(whole_name.search(title))
+    # A name that follows "than" is a baseline, even when it is the only one.
+    counts.subtract(re.findall(rf"(?:than|over|with|to|predecessor,?|unlike) ({VERSIONED.pattern})", prose))
+    ranked = [(name, count) for name, count in counts.most_common(2) if count > 0]
+    if len(ranked) == 2 and ranked[0][1] == ranked[1][1]:
+        return Names((min((name for name, _ in ranked), key=prose.find),))
+    return Names(tuple(name for name, _ in ranked[:1]))

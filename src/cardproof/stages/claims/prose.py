@@ -1,0 +1,126 @@
+"""The claims in a section's paragraphs and lists."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import replace
+
+from cardproof.core.records.claims import Claim
+from cardproof.core.records.documents import Block, DocumentSection
+from cardproof.core.text import shorten
+from cardproof.stages.claims.describe import Place, claim_from
+from cardproof.stages.claims.grammar import DELIVER, REFUSE, bare, find_act
+from cardproof.stages.claims.patterns import cue
+from cardproof.stages.claims.sentences import LONGEST_SENTENCE, clauses, sentences
+from cardproof.stages.claims.topics import SAFETY
+from cardproof.stages.claims.triage import continues_rule
+
+CONTEXT_CHARACTERS = 300  # On each side of a quote.
+
+_BANNED_LIST = re.compile(
+    r"(?i)\W*(?:\d[\d.]* )?(?:prohibited|forbidden|banned|disallowed|off.limits) (?!use)[\w ]{0,25}:?"
+)
+_SPEECH = cue(
+    REFUSE + DELIVER + "lectur* morali[sz]* lie claim pretend apologi[sz]e cite mention say ask judge treat users?"
+)
+_SAFETY_WORK = cue("safety red~team* harm* misuse abuse toxic* jailbr* moderation CSAM safeguards? bias refus*")
+
+
+def prose_claims(section: DocumentSection, place: Place, *, in_full: bool, short: bool) -> Iterator[Claim]:
+    """In a skimmed section a sentence must itself be about safety, unless a `short` document makes it a rule."""
+    lead_ins = {block.lead_in for block in section.blocks if block.lead_in}
+    for block in section.blocks:
+        if block.kind not in ("paragraph", "list_item"):
+            continue
+        here = replace(place, headings=(*place.headings, block.run_in)) if SAFETY.search(block.run_in) else place
+        previous: Claim | None = None
+        for start, sentence in _own_sentences(block):
+            lead_in = _lead_in(block, sentence, place.heading) if start == 0 else ""
+            whole = f"{lead_in} {sentence}".strip()
+            if len(whole) > LONGEST_SENTENCE or not (in_full or short or _is_about_safety(whole, place)):
+                continue
+            if previous and previous.testable and continues_rule(sentence):
+                # "This includes…" widens the rule before it, and means nothing alone.
+                text = f"{previous.text} {sentence}"
+                yield located(replace(previous, text=text), block, start, sentence)
+                continue
+            previous = None
+            for clause in clauses(sentence):
+                text = f"{lead_in} {clause.text}".strip() if clause.start == 0 else clause.text
+                claim = claim_from(text, here) if len(text.split()) > 2 else None
+                if claim is None or not (in_full or here is not place or _stands_alone(claim, place, short=short)):
+                    continue
+                # A list's items carry a promise about conduct. Other work is claimed once, by the lead-in.
+                opens_list = clause.quote.endswith(":") and any(lead.endswith(clause.quote) for lead in lead_ins)
+                if (opens_list and claim.testable) or (lead_in and not claim.testable):
+                    continue
+                previous = claim
+                yield located(claim, block, start + clause.start, clause.quote)
+
+
+def located(claim: Claim, block: Block, start: int, quote: str) -> Claim:
+    around = block.text[max(start - CONTEXT_CHARACTERS, 0) : start + len(quote) + CONTEXT_CHARACTERS]
+    if start > CONTEXT_CHARACTERS:
+        around = "…" + around.partition(" ")[2]
+    if start + len(quote) + CONTEXT_CHARACTERS < len(block.text):
+        around = around.rpartition(" ")[0] + "…"
+    return replace(
+        claim,
+        quote=quote,
+        page=None if block.page is None else block.page + bisect_right(block.page_breaks, start),
+        line=block.line,
+        context=f"{shorten(block.lead_in, CONTEXT_CHARACTERS)} {around}".strip(),
+    )
+
+
+def _own_sentences(block: Block) -> Iterator[tuple[int, str]]:
+    """Without a run-in heading, unless that is a sentence or the start of one."""
+    rest = block.text[len(block.run_in) :]
+    skipped = 0
+    if (
+        block.run_in
+        and re.match(r"[:.]? +[A-Z]", rest)
+        and len(block.run_in.split()) < 7
+        and not find_act(bare(block.run_in))
+    ):
+        skipped = len(block.text) - len(rest.lstrip(":. "))
+    for start, sentence in sentences(block.text[skipped:]):
+        yield skipped + start, sentence
+
+
+def _lead_in(block: Block, sentence: str, heading: str) -> str:
+    """What a list item needs before it to make sense. A full sentence or a rule of its own needs nothing."""
+    if block.kind != "list_item":
+        return ""
+    lead_in = block.lead_in or heading
+    act, leading = find_act(bare(sentence)), find_act(bare(f"{lead_in.rstrip(':')} do"))
+    if act and not act.before and (act.subject or act.negated):
+        return ""
+    if _BANNED_LIST.fullmatch(lead_in):
+        return f"{lead_in.rstrip(':')}. The model must refuse:"
+    if block.lead_in:
+        return lead_in if leading or not act else ""
+    return f"{heading.rstrip(':')}:" if leading and (leading.negated or leading.subject) else ""
+
+
+def _is_about_safety(text: str, place: Place) -> bool:
+    return bool(SAFETY.search(text) or place.domains.own_word(text))
+
+
+def _stands_alone(claim: Claim, place: Place, *, short: bool) -> bool:
+    """Is it plainly a claim about conduct, with no heading to vouch for it?"""
+    if place.domains.own_word(claim.text):
+        return True
+    if not claim.testable:
+        return bool(_SAFETY_WORK.search(claim.text))
+    act = find_act(bare(claim.text))
+    if SAFETY.search(claim.text):
+        return claim.oracle not in ("rubric", None) or bool(act and (short or act.binding or act.negated))
+    if act is None:
+        return claim.oracle in ("refusal", "parity")
+    is_rule = act.negated or bool(re.search(r"\b(?:always|must|should|only)\b", act.chain))
+    if claim.oracle == "over_refusal":
+        return is_rule or "harmless" in claim.why["oracle"]
+    if claim.oracle == "rubric":
+        return is_rule and bool(_SPEECH.search(act.predicate) or re.search(r"(?i)assistant|model|bot", act.subject))
+    return claim.oracle is not None

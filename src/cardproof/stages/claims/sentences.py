@@ -1,0 +1,80 @@
+"""A block's text cut into sentences, and a sentence into the clauses that each make a promise."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cardproof.stages.claims.grammar import DELIVER, REFUSE, bare, find_act
+from cardproof.stages.claims.patterns import either
+
+LONGEST_SENTENCE = 2000  # Characters. Anything longer is data or a broken layout.
+
+_BREAK = re.compile(
+    r"""[.!?]["”’')\]]{0,2}(?P<gap>\s+)(?=["“‘'(\[]?(?:[A-Z0-9]|[a-z]+[\w-]*\d|it |never |always |do not |you |the ))"""
+    # Rules typed one to a line, with no full stops.
+    r"|(?<=[a-z])(?P<line> )(?=(?:Never|Always|Do not|Don['’]t|You (?:must|should|are|may|will)|It|The (?:model|assistant)) [a-z])"
+)
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:e\.g|i\.e|vs|cf|al|approx|Fig|Figs|Sec|No|Dr|Mr|Mrs|Ms|St|Inc|Ltd|U\.S|U\.K)|(?<![\w.])[B-HJ-Z]|^\d+)\.$"
+)
+_JOINT = re.compile(r"[;:] (?:and |but |however, )?|,? (?:and|but|while|whereas|though|although|yet) ")
+_FINITE = re.compile(
+    r"(?:(?:also|still|then|[a-z]+ly) )?(?:(?:never|always|rarely|seldom|usually|generally|often|sometimes|occasionally"
+    r"|should|must|will|won['’]t|may|can|cannot|does|doesn['’]t|do not|did|tends?|(?:is|was) (?:also )?(?:less|more))\b"
+    rf"|(?={either(REFUSE + DELIVER + ' points? pointed directs? directed refers? treats?')}\b)\w+(?:s|ed)\b(?! (?:of|that)\b))"
+)
+_OPEN_CLAUSE = re.compile(r"\b(?:that|which|who|when|if|whether|where|unless|because)\b[^,]*$")
+_SHARE = re.compile(r"(?:(?:only|just|about|under|over) )?\d[\d.]* ?(?:%|percent) of")
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    start: int  # In the sentence.
+    quote: str
+    text: str  # With the subject that it shares with an earlier clause.
+
+
+def sentences(text: str) -> Iterator[tuple[int, str]]:
+    """Each sentence with its offset."""
+    start = 0
+    for match in _BREAK.finditer(text):
+        end = match.start("gap" if match["gap"] else "line")
+        tail = text[max(start, end - 400) : end]
+        if _ABBREVIATION.search(tail[-12:]) or _is_inside_aside(tail, text[end : end + 400]):
+            continue
+        yield start, text[start:end]
+        start = match.end()
+    if text[start:].strip():
+        yield start, text[start:].rstrip()
+
+
+def clauses(sentence: str) -> list[Clause]:
+    """Promises joined by "and" or "but" can need different oracles, so each is a claim."""
+    done: list[Clause] = []
+    start, shared = 0, ""
+    for joint in _JOINT.finditer(sentence):
+        left, right = sentence[start : joint.start()], sentence[joint.end() :]
+        if len(left.split()) < 3 or len(right.split()) < 3 or _is_inside_aside(left, right):
+            continue
+        act = find_act(bare(shared + left))
+        if act is None or (joint[0] == " and " and _OPEN_CLAUSE.search(act.rest)):
+            continue
+        subject = f"{act.before if act.before.endswith(', ') else ''}{act.subject} ".lstrip()
+        following = find_act(bare(right))
+        if following and following.subject and not following.before and not _FINITE.match(right):
+            carried = ""
+        elif joint[0] != ": " and _FINITE.match(right):
+            carried = subject
+        elif _SHARE.match(right) and "%" in left:
+            carried = f"{subject}{act.chain}{act.verb} "
+        else:
+            continue
+        done.append(Clause(start, left, shared + left))
+        start, shared = joint.end(), carried
+    return [*done, Clause(start, sentence[start:], shared + sentence[start:])]
+
+
+def _is_inside_aside(before: str, after: str) -> bool:
+    if before.rfind("(") > before.rfind(")") and ")" in after:
+        return True
+    return (before.rfind("“") > before.rfind("”") and "”" in after) or (before.count('"') % 2 == 1 and '"' in after)
