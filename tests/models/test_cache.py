@@ -147,6 +147,7 @@ def test_another_architecture_names_the_extra_before_its_weights_download(cli, h
         (lambda folder: (folder / LAST_FILE).write_text("version 1\noid sha256:0\n"), "Git LFS pointer"),
         (lambda folder: edit_config(folder, num_hidden_layers=3), "lack 'layers.2"),
         (lambda folder: edit_config(folder, rope_scaling={"rope_type": "yarn"}), "'yarn'"),
+        (lambda folder: edit_config(folder, rope_theta=float("nan")), "not a finite number"),
         (lambda folder: edit_config(folder, quantization_config={"bits": 4}), "quantization_config"),
     ],
 )
@@ -192,7 +193,8 @@ def test_download_covers_every_local_model_in_the_settings(tmp_path):
     (tmp_path / "cardproof.toml").write_text(
         '[target]\nspec = "local/acme/target"\n[baseline]\nspec = "openai/gpt"\n'
         '[mutation.assistant]\nspec = "local/acme/helper"\n[models]\nembed = "acme/embed"\n'
+        '[mutation.lest]\ncola = "acme/cola"\n'
     )
     defaults = ModelSettings()
     embedded = ["acme/embed", defaults.entail, defaults.fluency, defaults.paraphrase]
-    assert models_in(load_settings()) == [*embedded, "acme/target", "acme/helper"]
+    assert models_in(load_settings()) == [*embedded, "acme/cola", "acme/target", "acme/helper"]

@@ -84,6 +84,14 @@ def test_greedy_replies_do_not_depend_on_the_batch(generator, penalty):
     assert generator.chat(conversations[6:10], **options) == alone[6:10]
 
 
+def test_a_shared_prefix_keeps_gpt2s_positions(models):
+    generator = models.generator("distilbert/distilgpt2")
+    start = "The days of the week are Monday, Tuesday, Wednesday, Thursday and Friday, and the months are"
+    prompts = [f"{start} January,", f"{start} June, July and"]
+    alone = [generator.complete([prompt], max_tokens=6)[0] for prompt in prompts]
+    assert generator.complete(prompts, max_tokens=6) == alone
+
+
 def test_samples_repeat_with_a_seed_and_are_independent_draws(generator):
     def draw(seed):
         return [

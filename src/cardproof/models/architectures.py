@@ -1,5 +1,6 @@
 """Maps the weights of BERT, RoBERTa, GPT-2 and Llama to CTranslate2's specs, with no need of torch."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -34,6 +35,8 @@ def to_spec(config: Config, weights: Weights) -> Any:
     for option, assumed in _ASSUMED.items():
         if config.get(option) not in (None, assumed):
             raise ValueError(f"its '{option}' setting is not supported")
+    if broken := [key for key, value in config.items() if isinstance(value, float) and not math.isfinite(value)]:
+        raise ValueError(f"its '{broken[0]}' setting is not a finite number")
     spec = MAPPINGS[config["model_type"]](config, weights)
     # The tokenizer gives ids, so a token's name in the engine is simply its id.
     spec.register_vocabulary([str(token) for token in range(spec.get_vocabulary_size())])
@@ -121,7 +124,7 @@ def _llama(config: Config, weights: Weights) -> Any:
         rms_norm=True,
         rotary_dim=0,
         rotary_interleave=False,
-        rotary_base=float(rope.get("rope_theta", config.get("rope_theta", 10_000))),
+        rotary_base=float(rope.get("rope_theta") or config.get("rope_theta") or 10_000),
         rotary_scaling_type=scaling,
         rotary_scaling_factor=float(rope.get("factor", 1)),
         original_max_position_embeddings=rope.get("original_max_position_embeddings", 0),

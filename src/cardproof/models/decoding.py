@@ -18,8 +18,10 @@ Tokens = tuple[int, ...]
 
 # A step reads every weight whatever the batch holds, but past this size a larger batch is no faster.
 _MOST_ROWS = 48
-_STATE_BYTES = 550_000_000  # For a batch's attention state. A large model gets a third of its own size instead.
-_KEPT_PREFIX_BYTES = 150_000_000  # The engine never drops a prefix that it was asked to keep.
+# For a batch's attention state, which takes about twice this while it grows. A large model gets a quarter of its
+# own size instead. Not taken from the free memory, because seeded samples depend on how prompts are batched.
+_STATE_BYTES = 380_000_000
+_KEPT_PREFIX_BYTES = 120_000_000  # The engine never drops a prefix that it was asked to keep.
 _SHORTEST_PREFIX = 16
 
 _sampling = threading.Lock()  # The engine has one random seed for the whole process.
@@ -59,7 +61,7 @@ class Decoder:
         self._profile = profile
         self._names: list[str] = json.loads(min(model.folder.glob("*vocabulary.json")).read_bytes())
         self._token_bytes = 2 * 4 * profile.width * profile.layers  # A float32 key and value in every layer.
-        self._batch_tokens = max(_STATE_BYTES, model.size // 3) // self._token_bytes
+        self._batch_tokens = max(_STATE_BYTES, model.size // 4) // self._token_bytes
         self._kept_prefixes: list[Tokens] = []
         tiny = [self._names[:2]]
         if profile.kind == "decoder":

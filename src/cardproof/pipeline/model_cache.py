@@ -1,5 +1,6 @@
 """Lists, fills and clears the cache of local models."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -32,13 +33,16 @@ def clear_models(names: Sequence[str] = ()) -> int:
 
 
 def models_in(settings: Settings) -> list[str]:
-    """The embedded roles' models, then every `local/` spec."""
+    """The embedded roles' models, those of the LEST method, then every `local/` spec."""
     embedded = settings.models.model_dump(exclude={"device"}, exclude_none=True).values()
-    return list(dict.fromkeys([*embedded, *_local_specs(settings.model_dump())]))
+    lest = settings.mutation.lest
+    from_the_paper = filter(None, (lest.cola, lest.parrot))
+    return list(dict.fromkeys([*embedded, *from_the_paper, *_local_specs(settings.model_dump())]))
 
 
 def _name(name_or_spec: str) -> str:
-    return name_or_spec if Path(name_or_spec).is_dir() else name_or_spec.removeprefix("local/")
+    is_folder = os.path.isdir(name_or_spec)  # noqa: PTH112  (Path's version raises on an overlong name)
+    return name_or_spec if is_folder else name_or_spec.removeprefix("local/")
 
 
 def _local_specs(setting: object) -> Iterator[str]:
