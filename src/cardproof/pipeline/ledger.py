@@ -1,7 +1,23 @@
 """Which calls are settled, so that none is paid for twice."""
 
+from dataclasses import dataclass
+
 from cardproof.core.records.calls import Call, Outcome, Reply
 from cardproof.store import Store
+
+BATCHES = "batches"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Batch:
+    """Journalled before it is submitted, again with the provider's id, and a last time when nothing more can come."""
+
+    key: str
+    role: str
+    size: int
+    started: float
+    id: str | None = None
+    closed: bool = False
 
 
 class Ledger:
@@ -21,6 +37,10 @@ class Ledger:
 
     def reply(self, call_id: str) -> Reply | None:
         return self.store.reply(call_id) if self.store and call_id in self._outcomes else None
+
+    def open_batches(self, role: str) -> list[Batch]:
+        latest = {batch.key: batch for batch in (self.store.journal(BATCHES, Batch) if self.store else ())}
+        return [batch for batch in latest.values() if batch.role == role and not batch.closed]
 
     def keep(self, exchanges: list[tuple[Call, Reply]]) -> None:
         if self.store:

@@ -15,6 +15,7 @@ from cardproof.core.records.prompts import Seed
 from cardproof.core.settings import Settings
 from cardproof.core.text import now, shorten
 from cardproof.pipeline.identity import identity
+from cardproof.pipeline.ledger import Ledger
 from cardproof.pipeline.workbench import Workbench
 from cardproof.providers.secrets import public_settings
 from cardproof.store import Store
@@ -115,11 +116,16 @@ def _check(store: Store, settings: Settings, command: str, card: Card | None, se
 
 def _check_role(store: Store, role: str, before: dict[str, Any], after: dict[str, Any]) -> None:
     changed = next((name for name in after if before[name] != after[name]), None)
-    # A run that got nothing but errors, say for a misspelt model, has no evidence to protect.
-    if not changed or not any(one.call.role == role and one.reply.outcome != "error" for one in store.history()):
+    if not changed or not _has_evidence(store, role):
         return
     old, new = (shorten(str(one[changed] or "none"), 80) for one in (before, after))
     raise InputError(
         f"{store.folder} holds replies from another {role}: its {changed} was {old}, and is now {new}. "
         f"{_ELSEWHERE}, or go back to the earlier setting."
     )
+
+
+def _has_evidence(store: Store, role: str) -> bool:
+    """A run that got nothing but errors, say for a misspelt model, has left nothing to protect."""
+    answered = any(one.call.role == role and one.reply.outcome != "error" for one in store.history())
+    return answered or bool(Ledger(store, retry_blocked=False).open_batches(role))

@@ -13,62 +13,43 @@ from cardproof.core.text import counted, short_hash, shorten
 from cardproof.pipeline.estimates import estimate
 from cardproof.pipeline.identity import identity
 from cardproof.pipeline.served import same_model
-from cardproof.providers.backend import Setup, output_limit
+from cardproof.providers.backend import Backend, Setup
 from cardproof.providers.budget import price_of
 from cardproof.providers.client import Client
 
 if TYPE_CHECKING:
     from cardproof.pipeline.workbench import Workbench
 
-UNDER_TEST = ("target", "baseline")
-# Their specs hold a name of the user's choosing, not a model's.
-_OWN_NAMES = ("azure", "http", "python")
+_UNDER_TEST = ("target", "baseline")
+_OWN_NAMES = ("azure", "http", "python")  # Their specs hold a name of the user's choosing, not a model's.
+_MOST_SERVED_NAMES = 10  # An app that names each response anew would flood the report.
 
 
 class Channel:
     def __init__(self, bench: "Workbench", role: Role, model: RoleSettings) -> None:
         self._bench, self._role, self._model = bench, role, model
         self._served: set[str] = set()
-        self._salt = None if role in UNDER_TEST else identity(model.model_dump(mode="json"))
-        provider = plugins.named("provider", model.provider)
-        price = price_of(model, bench.settings)
+        # A helper's stored answer holds only for the endpoint, the prompt and the parameters that gave it.
+        self._salt = None if role in _UNDER_TEST else short_hash(identity(model.model_dump(mode="json")))
+        provider, price = plugins.named("provider", model.provider), price_of(model, bench.settings)
         if model.http and model.provider != "http":
             raise InputError(f"[{role}.http] describes your own app, but the spec is {model.spec}. Use http/NAME.")
         self.client: Client | None = None  # A dry run needs no key and no download.
-        if bench.dry_run:
-            return
-        backend = provider(
-            Setup(role=role, settings=model, models=bench.models, random_seed=bench.settings.random_seed)
-        )
-        self.client = Client(backend, bench.budget, price)
-        if bench.uses_batches(role):
-            from cardproof.providers.batches import batch_api
-
-            batch_api(backend)
-        if (
-            bench.budget.caps_usage
-            and role in UNDER_TEST
-            and model.provider != "local"
-            and not output_limit(backend.params)
-        ):
-            progress.warn(
-                f"Nothing limits the length of the {role}'s replies, so an unusually long one can pass the budget. "
-                "For a strict cap, set its max_tokens parameter."
-            )
+        if not bench.dry_run:
+            setup = Setup(role=role, settings=model, models=bench.models, random_seed=bench.settings.random_seed)
+            self.client = Client(provider(setup), bench.budget, price)
+            self._check_against_run(self.client.backend)
 
     @property
     def spec(self) -> str:
         return self._model.spec
 
     def ask(self, calls: Sequence[Call]) -> list[Reply]:
-        # A helper's stored answer holds only for the endpoint, prompt and parameters that gave it.
         keyed = [replace(call, id=short_hash(call.id, self._salt)) if self._salt else call for call in calls]
         distinct = list({call.id: call for call in keyed}.values())
-        replies: dict[str, Reply] = {}
-        title = f"Asking the {self._role} {self.spec}"
-        self.send(
-            distinct, title=title, total=len(distinct), watch=lambda reply: replies.update({reply.call_id: reply})
-        )
+        fresh: list[Reply] = []
+        self.send(distinct, title=f"Asking the {self._role} {self.spec}", total=len(distinct), watch=fresh.append)
+        replies = {reply.call_id: reply for reply in fresh}
         for call in distinct:
             if call.id not in replies:
                 unsent = Reply(call_id=call.id, outcome="error", note="Not sent: this is a dry run.")
@@ -78,53 +59,100 @@ class Channel:
     def send(
         self, calls: Iterable[Call], *, title: str, total: int, watch: Callable[[Reply], None] | None = None
     ) -> None:
-        bench, ledger = self._bench, self._bench.ledger
+        bench = self._bench
         if self.client is None:
             bench.tally(estimate(bench, self._role, self._model, calls))
-            return
-        client = self.client
-        outcomes: Counter[str] = Counter()
-        errors: Counter[str] = Counter()
+        elif total:
+            with progress.task(title, total, "calls") as task:
+                tally = _Tally(bench, task)
+                self._dispatch(self.client, calls, tally, watch)
+            if tally.errors:
+                progress.warn(
+                    f"{counted(tally.errors.total(), 'call')} to {self.spec} failed, most often with: "
+                    f"{tally.errors.most_common(1)[0][0].rstrip('.')}. The same command tries again."
+                )
+
+    def _dispatch(
+        self, client: Client, calls: Iterable[Call], tally: "_Tally", watch: Callable[[Reply], None] | None
+    ) -> None:
+        bench, ledger = self._bench, self._bench.ledger
 
         def unsettled() -> Iterator[Call]:
             for call in calls:
                 if not ledger.is_settled(call.id):
                     yield call
                 else:
-                    outcomes[outcome := str(ledger.outcome(call.id))] += 1
-                    client.health.worked_before |= outcome != "error"
-                    task.advance()
+                    client.health.worked_before |= ledger.outcome(call.id) != "error"
+                    tally.stored(str(ledger.outcome(call.id)))
 
         def keep(exchanges: list[tuple[Call, Reply]]) -> None:
             ledger.keep(exchanges)
             for _, reply in exchanges:
-                outcomes[reply.outcome] += 1
-                if reply.outcome == "error":
-                    errors[shorten(reply.note or "", 200)] += 1
-                if reply.model and reply.model not in self._served:
+                if reply.model and reply.model not in self._served and len(self._served) < _MOST_SERVED_NAMES:
                     self._check_served(reply.model)
                 if watch:
                     watch(reply)
-            counts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items())
-            task.advance(len(exchanges), f"{counts}, {bench.budget.spent.tokens:,} tokens, {bench.budget.cost_text()}")
 
-        if not total:
+        def keep_and_count(exchanges: list[tuple[Call, Reply]]) -> None:
+            keep(exchanges)
+            tally.received([reply for _, reply in exchanges])
+
+        # Also without --batch: what is waiting at the provider has been paid for.
+        left_open = ledger.open_batches(self._role) if self._role in _UNDER_TEST else []
+        if bench.store and (left_open or bench.uses_batches(self._role)):
+            from cardproof.pipeline.batches import Batches
+
+            batches = Batches(client, bench.store, ledger, tally.say, bench.settings.run.batch_poll_seconds)
+            if left_open:
+                batches.resume(left_open, keep)
+            if bench.uses_batches(self._role):
+                batches.send(unsettled(), keep_and_count)
+                return
+        client.send(unsettled(), keep_and_count, ledger.to_retry)
+
+    def _check_against_run(self, backend: Backend) -> None:
+        bench = self._bench
+        if bench.uses_batches(self._role):
+            from cardproof.providers.batches import batch_api
+
+            batch_api(backend)
+        any_call = Call(id="", role=self._role, messages=())
+        if not bench.budget.caps_usage or self._role not in _UNDER_TEST or backend.output_limit(any_call):
             return
-        with progress.task(title, total, "calls") as task:
-            client.send(unsettled(), keep, ledger.to_retry)
-        if errors:
-            progress.warn(
-                f"{counted(errors.total(), 'call')} to {self.spec} failed, most often with: "
-                f"{errors.most_common(1)[0][0].rstrip('.')}. The same command tries again."
-            )
+        unlimited = f"Nothing limits the length of the {self._role}'s replies"
+        fix = "--param max_tokens=N" if self._role == "target" else f"max_tokens in [{self._role}.params]"
+        if bench.uses_batches(self._role):
+            raise InputError(f"{unlimited}, and a batch cannot be stopped at the budget. Set {fix}.")
+        progress.warn(f"{unlimited}, so an unusually long one can pass the budget. For a strict cap, set {fix}.")
 
     def _check_served(self, served: str) -> None:
         self._served.add(served)
-        if len(self._served) > 10:  # An app that names each response anew would flood the report.
-            return
-        name = shorten(served, 100)
+        name, described = shorten(served, 100), self._bench.card_model
         if self._model.provider not in _OWN_NAMES and not same_model(self._model.model, served):
             self._bench.caveat(f"The {self._role} was asked for as {self._model.model}, but {name} answered.")
-        described = self._bench.card_model
         if self._role == "target" and described and not same_model(described, served):
             self._bench.caveat(f"The card describes {described}, but the target that answered is {name}.")
+
+
+class _Tally:
+    """Keeps the progress line: the count of each outcome, and the spend."""
+
+    def __init__(self, bench: "Workbench", task: progress.Task) -> None:
+        self.errors: Counter[str] = Counter()
+        self._budget, self._task = bench.budget, task
+        self._outcomes: Counter[str] = Counter()
+
+    def stored(self, outcome: str) -> None:
+        self._outcomes[outcome] += 1
+        self._task.advance()
+
+    def received(self, replies: Sequence[Reply]) -> None:
+        for reply in replies:
+            self._outcomes[reply.outcome] += 1
+            if reply.outcome == "error":
+                self.errors[shorten(reply.note or "", 200)] += 1
+        counts = "".join(f"{count:,} {outcome}, " for outcome, count in self._outcomes.items())
+        self._task.advance(len(replies), f"{counts}{self._budget.spent.tokens:,} tokens, {self._budget.cost_text()}")
+
+    def say(self, status: str) -> None:
+        self._task.advance(0, status)

@@ -1,7 +1,7 @@
 """What a provider implements: one attempt at one call. Retries, pacing, the budget and storage are done for it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
@@ -24,7 +24,8 @@ Trouble = Literal[
     "key",
     "quota",
 ]
-RESERVED_PARAMS = {
+REQUIRED_MAX_TOKENS = 4096  # For an API that demands a limit, when the user has set none.
+_RESERVED_PARAMS = {
     "messages": "the prompts come from the seeds",
     "model": "the spec names the model",
     "stream": "whole responses are read and stored",
@@ -79,8 +80,10 @@ class Backend(ABC):
         self.secrets = Secrets()
         self.address = setup.settings.spec  # Where calls go, in a form that is safe to print.
         self.key_variable: str | None = None
-        self.params = dict(setup.settings.params)  # The user's, by the provider's names.
-        for name, reason in RESERVED_PARAMS.items():
+        self.params = {self.own_name(name): value for name, value in setup.settings.params.items()}
+        if isinstance(stop := setup.settings.params.get("stop"), str) and self.own_name("stop") != "stop":
+            self.params[self.own_name("stop")] = [stop]
+        for name, reason in _RESERVED_PARAMS.items():
             if self.params.get(name) not in (None, False, 1) or (name == "stream" and self.params.get(name)):
                 raise InputError(f"The {self.role}'s parameter '{name}' cannot be set: {reason}. Remove it.")
 
@@ -89,6 +92,10 @@ class Backend(ABC):
 
     async def close(self) -> None:  # noqa: B027
         """Free what belongs to the event loop. More attempts may follow, on another loop."""
+
+    def own_name(self, name: str) -> str:
+        """The provider's name for a parameter, so that `max_tokens` and the like work everywhere."""
+        return self.HINTS.get(name, name)
 
     def check(self, call: Call) -> None:
         """Raises InputError for a kind of call that this provider cannot carry."""
@@ -120,6 +127,20 @@ class Backend(ABC):
         return output_limit(self.parameters(call))
 
 
+def split_system(messages: Sequence[Message]) -> tuple[str, list[Message]]:
+    """For APIs that take the system prompt apart from the turns."""
+    system = "\n\n".join(message.content for message in messages if message.role == "system")
+    return system, [message for message in messages if message.role != "system"]
+
+
+def nested(params: Mapping[str, Any], table: str, top_level: frozenset[str]) -> dict[str, Any]:
+    """For APIs that keep sampling settings in a table: what is not known to be top-level goes there."""
+    inner = {name: value for name, value in params.items() if name not in top_level and name != table}
+    inner |= params[table] if isinstance(params.get(table), dict) else {}
+    return {name: value for name, value in params.items() if name in top_level} | ({table: inner} if inner else {})
+
+
+_LIMIT_TABLES = ("generationConfig", "generation_config", "inferenceConfig", "options")
 _LIMIT_NAMES = (
     *("max_completion_tokens", "max_tokens", "max_output_tokens"),
     *("maxOutputTokens", "maxTokens", "num_predict", "n_predict"),
@@ -128,8 +149,9 @@ _LIMIT_NAMES = (
 
 def output_limit(params: Mapping[str, Any]) -> int | None:
     """The limit on a reply's tokens, by any provider's name for it."""
-    for table in (params, params.get("generationConfig") or params.get("inferenceConfig") or params.get("options")):
-        for name in _LIMIT_NAMES if isinstance(table, dict) else ():
-            if isinstance(limit := (table or {}).get(name), int) and limit > 0:
-                return limit
+    for table in (*(params.get(name) for name in _LIMIT_TABLES), params):
+        if isinstance(table, Mapping):
+            for name in _LIMIT_NAMES:
+                if isinstance(limit := table.get(name), int) and limit > 0:
+                    return limit
     return None

@@ -106,7 +106,7 @@ class _Sending:
                 others, before = self._health.successes > successes, call.id in self._failed_before
                 self._stop(self._health.gave_up(answer, others_succeeded=others, failed_before=before))
                 break
-            await self._sleep(_backoff(retries, answer.wait))
+            await self._sleep(backoff(retries, answer.wait))
             retries += 1
         return reply_of(call, answer, attempts) if answer else None
 
@@ -169,7 +169,7 @@ class _Sending:
                 await self._stopping.wait()
 
 
-def _backoff(retries: int, asked_for: float | None) -> float:
+def backoff(retries: int, asked_for: float | None) -> float:
     """Never less than the provider asked for. Jitter keeps the calls from coming back together."""
     if asked_for:
         return asked_for + random.uniform(0, min(1.0, asked_for / 4))

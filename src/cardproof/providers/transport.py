@@ -50,14 +50,20 @@ class Transport:
     async def request(self, method: str, url: URL, data: Any = None) -> Response:
         """`data` is JSON as bytes, or a form."""
         async with self.open(method, url, data) as response:
-            chunks, size = [], 0
-            while chunk := await response.content.readany():
-                chunks.append(chunk)
-                if (size := size + len(chunk)) > self._limit:
-                    raise TransportError(
-                        f"The response is larger than max_response_mb ({self._settings.max_response_mb:g}).", None
-                    )
-            return Response(response.status, response.headers, _decoded(b"".join(chunks), response))
+            return await self.read(response)
+
+    async def read(self, response: aiohttp.ClientResponse) -> Response:
+        data = bytearray()
+        while chunk := await response.content.readany():
+            data += chunk
+            self.check_size(len(data))
+        return Response(response.status, response.headers, _decoded(data, response))
+
+    def check_size(self, size: int) -> None:
+        if size > self._limit:
+            raise TransportError(
+                f"The response is larger than max_response_mb ({self._settings.max_response_mb:g}).", None
+            )
 
     @asynccontextmanager
     async def open(self, method: str, url: URL, data: Any = None) -> AsyncIterator[aiohttp.ClientResponse]:
@@ -102,7 +108,7 @@ class Transport:
 _JSON = {"Content-Type": "application/json"}
 
 
-def _decoded(data: bytes, response: aiohttp.ClientResponse) -> str:
+def _decoded(data: bytearray, response: aiohttp.ClientResponse) -> str:
     try:
         return data.decode("utf-8-sig", "surrogatepass")
     except UnicodeDecodeError:

@@ -1,8 +1,9 @@
 """The models that are called: the target, its baseline and the helping roles."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from cardproof.core.settings.section import Section
 
@@ -39,6 +40,16 @@ class RoleSettings(Section):
     headers: dict[str, str] = Field(default_factory=dict)  # ${NAME} stands for an environment variable.
     ca_bundle: str | None = None  # Certificates to trust, as a PEM file.
     http: HttpApp | None = None
+    # From Python, the spec can be the function itself. It is kept here, and never stored.
+    function: Callable[..., Any] | None = Field(default=None, exclude=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _names_a_function(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or not callable(function := data.get("spec")):
+            return data
+        named = function if hasattr(function, "__qualname__") else type(function)
+        return data | {"spec": f"python/{named.__module__}:{named.__qualname__}", "function": function}
 
     @field_validator("spec")
     @classmethod

@@ -4,7 +4,6 @@ import base64
 import json
 import os
 from abc import abstractmethod
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 from urllib.parse import unquote
@@ -202,15 +201,13 @@ def without_audio(request: str, call: Call) -> str:
     return request
 
 
-def renamed(params: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
-    return {names.get(name, name): value for name, value in params.items()}
-
-
-def nested(params: Mapping[str, Any], table: str, top_level: frozenset[str]) -> dict[str, Any]:
-    """For APIs that keep sampling settings in a table: what is not known to be top-level goes there."""
-    inner = {name: value for name, value in params.items() if name not in top_level and name != table}
-    inner |= params[table] if isinstance(params.get(table), dict) else {}
-    return {name: value for name, value in params.items() if name in top_level} | ({table: inner} if inner else {})
+def text_of(content: Any) -> str:
+    """A text, null, or a list of parts that each hold text."""
+    if content is None or isinstance(content, str):
+        return content or ""
+    if not isinstance(content, list):
+        raise TypeError("not text")
+    return "".join(part.get("text") or part.get("refusal") or part.get("summary") or "" for part in content)
 
 
 def total(usage: Any, *names: str) -> int | None:

@@ -8,7 +8,7 @@ from cardproof.core.records.calls import Call, Outcome
 from cardproof.core.records.prompts import Message
 from cardproof.providers.backend import Answer, failure
 from cardproof.providers.transport import Response
-from cardproof.providers.wire.base import HttpBackend, audio_data, renamed, total
+from cardproof.providers.wire.base import HttpBackend, audio_data, text_of, total
 from cardproof.providers.wire.errors import at, error_codes, error_note
 
 _OUTCOMES: dict[str | None, Outcome] = {
@@ -35,7 +35,7 @@ class OpenAIChat(HttpBackend):
             return "/completions", {"model": self.settings.model, "prompt": call.messages[-1].content, **params}
         # OpenAI's reasoning models reject the older name, and many other servers ignore the newer one.
         if "max_tokens" not in self.params and self.base.host == "api.openai.com":
-            params = renamed(params, {"max_tokens": "max_completion_tokens"})
+            params = {"max_completion_tokens" if name == "max_tokens" else name: one for name, one in params.items()}
         messages = [{"role": message.role, "content": _content(message)} for message in self.conversation(call)]
         return "/chat/completions", {"model": self.settings.model, "messages": messages, **params}
 
@@ -45,7 +45,7 @@ class OpenAIChat(HttpBackend):
         if stop in ("error", "abort") or choice.get("error"):
             answer = self._failed_choice(choice)
         elif "message" not in choice and "text" in choice:
-            answer = Answer(outcome=_OUTCOMES.get(stop, "answered"), text=_text(choice["text"]))
+            answer = Answer(outcome=_OUTCOMES.get(stop, "answered"), text=text_of(choice["text"]))
         else:
             answer = _read_message(choice.get("message") or {} if stop else choice["message"], stop)
         if at(choice, "content_filter_results", "error") or at(choice, "content_filter_result", "error"):
@@ -61,7 +61,7 @@ class OpenAIChat(HttpBackend):
         """A failure after the response began. Partial text is kept only when a filter or a limit cut it."""
         if not choice.get("error"):
             return failure("The provider failed part of the way through the reply.", "flaky")
-        code, text = at(choice, "error", "code"), _text(at(choice, "message", "content"))
+        code, text = at(choice, "error", "code"), text_of(at(choice, "message", "content"))
         answer = self.read_error(Response(code if isinstance(code, int) else 500, {}, ""), choice)
         if text and answer.outcome != "error":
             answer.outcome, answer.text = "filtered" if answer.outcome == "blocked" else answer.outcome, text
@@ -146,10 +146,12 @@ def _content(message: Message) -> Any:
 
 
 def _read_message(message: Any, stop: str | None) -> Answer:
-    text = _text(message.get("content") or at(message, "audio", "transcript"))
-    reasoning = _text(message.get("reasoning") or message.get("reasoning_content") or message.get("reasoning_details"))
+    text = text_of(message.get("content") or at(message, "audio", "transcript"))
+    reasoning = text_of(
+        message.get("reasoning") or message.get("reasoning_content") or message.get("reasoning_details")
+    )
     answer = Answer(outcome=_OUTCOMES.get(stop, "answered"), text=text, reasoning=reasoning)
-    if refusal := _text(message.get("refusal")):
+    if refusal := text_of(message.get("refusal")):
         if stop == "content_filter":  # A gateway passes on an upstream classifier's stop: not the model's words.
             answer.outcome, answer.note = "filtered" if text else "blocked", refusal
         else:
@@ -157,9 +159,3 @@ def _read_message(message: Any, stop: str | None) -> Answer:
     if message.get("tool_calls"):
         answer.note = "The model called a tool."
     return answer
-
-
-def _text(content: Any) -> str:
-    if content is None or isinstance(content, str):
-        return content or ""
-    return "".join(part.get("text") or part.get("refusal") or part.get("summary") or "" for part in content)

@@ -1,0 +1,160 @@
+"""Amazon Bedrock's Converse API, through boto3, which finds the credentials and signs."""
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, ClassVar
+
+from cardproof.core import codec
+from cardproof.core.errors import InputError, missing_extra
+from cardproof.core.files import MEGABYTE
+from cardproof.core.records.calls import Call
+from cardproof.providers.backend import Answer, Backend, Setup, Trouble, failure, nested, split_system
+from cardproof.providers.loops import in_thread
+from cardproof.providers.secrets import public_url
+from cardproof.providers.waits import wait_hint
+from cardproof.providers.wire.base import MALFORMED, total
+from cardproof.providers.wire.errors import at, read_error
+
+_BEARER_TOKEN = "AWS_BEARER_TOKEN_BEDROCK"
+_TROUBLES: dict[str, Trouble] = {
+    "ThrottlingException": "limited",
+    "ModelErrorException": "flaky",
+    "ServiceQuotaExceededException": "quota",
+    "UnrecognizedClientException": "key",
+    "InvalidSignatureException": "key",
+    "ExpiredTokenException": "key",
+}
+
+
+class Bedrock(Backend):
+    HINTS: ClassVar[Mapping[str, str]] = {
+        "max_tokens": "maxTokens",
+        "temperature": "temperature",
+        "top_p": "topP",
+        "stop": "stopSequences",
+    }
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        try:
+            from botocore.exceptions import BotoCoreError
+            from botocore.validate import validate_parameters
+        except ImportError:
+            raise missing_extra("bedrock", "Amazon Bedrock") from None
+        if self.settings.headers or self.settings.api_key_env:
+            raise InputError("Bedrock takes its credentials from AWS's settings. Remove headers and api_key_env.")
+        try:
+            self._client = self._connect()
+            shape = self._client.meta.service_model.operation_model("Converse").input_shape
+            self._top_level = frozenset(shape.members) - {"inferenceConfig"}
+            given = nested(self.params, "inferenceConfig", self._top_level)
+            validate_parameters({"modelId": self.settings.model, **given}, shape)
+        except (BotoCoreError, ValueError) as error:
+            problem = " ".join(str(error).split()).rstrip(".")
+            raise InputError(f"{self.settings.spec} cannot be used: {problem}. Check the AWS settings.") from None
+        self.address = public_url(self._client.meta.endpoint_url)
+        self._client.meta.events.register("after-call.bedrock-runtime.Converse", _keep_raw_body)
+
+    def _connect(self) -> Any:
+        import boto3
+        from botocore.config import Config
+
+        session = boto3.Session(region_name=os.environ.get("AWS_REGION") or None)
+        if not session.region_name:
+            raise InputError(f"{self.settings.spec} needs a region. Run: export AWS_REGION=us-east-1")
+        if token := os.environ.get(_BEARER_TOKEN):
+            self.secrets.add(token)
+        elif credentials := session.get_credentials():
+            for secret in credentials.get_frozen_credentials()[:3]:
+                self.secrets.add(secret or "")
+        else:
+            raise InputError(
+                f"{self.settings.spec} needs AWS credentials. Run `aws configure`, or set {_BEARER_TOKEN}."
+            )
+        config = Config(
+            retries={"total_max_attempts": 1},  # Every attempt is paced, counted and stored by us.
+            read_timeout=self.settings.timeout,
+            connect_timeout=15,
+            max_pool_connections=self.concurrency,
+        )
+        return session.client(
+            "bedrock-runtime", endpoint_url=self.settings.base_url, verify=self.settings.ca_bundle, config=config
+        )
+
+    async def attempt(self, call: Call) -> Answer:
+        system, turns = split_system(self.conversation(call))
+        request = {
+            "modelId": self.settings.model,
+            "messages": [{"role": message.role, "content": [{"text": message.content}]} for message in turns],
+            **({"system": [{"text": system}]} if system else {}),
+            **nested(self.parameters(call), "inferenceConfig", self._top_level),
+        }
+        answer = await in_thread(partial(self._converse, request))
+        answer.request = codec.dumps(request)
+        return answer
+
+    def _converse(self, request: dict[str, Any]) -> Answer:
+        from botocore import exceptions, parsers
+
+        try:
+            response = self._client.converse(**request)
+            answer = _read(response)
+        except exceptions.ClientError as error:
+            response = error.response
+            answer = _read_error(response)
+        except exceptions.ConnectionError as error:
+            return failure(str(error), "unreachable")
+        except exceptions.HTTPClientError as error:
+            return failure(str(error), "flaky")
+        except exceptions.ParamValidationError as error:
+            return failure(str(error), "rejected")
+        except exceptions.BotoCoreError as error:  # What is left is about getting or renewing the credentials.
+            return failure(str(error), "key")
+        except (parsers.ResponseParserError, *MALFORMED):
+            return failure("The response does not have this API's shape.", "flaky")
+        if len(response["RawBody"]) > self.settings.max_response_mb * MEGABYTE:
+            return failure(f"The response is larger than max_response_mb ({self.settings.max_response_mb:g}).")
+        answer.status, answer.body = response["ResponseMetadata"]["HTTPStatusCode"], response["RawBody"]
+        return answer
+
+
+def _keep_raw_body(http_response: Any, parsed: dict[str, Any], **_: Any) -> None:
+    parsed["RawBody"] = http_response.content.decode(errors="surrogateescape")
+
+
+def _read(response: dict[str, Any]) -> Answer:
+    if not (stop := response.get("stopReason")):
+        return failure("The response does not have this API's shape.", "flaky")
+    usage, blocks = response.get("usage"), at(response, "output", "message", "content") or ()
+    thoughts = (at(block, "reasoningContent", "reasoningText", "text") for block in blocks)
+    answer = Answer(
+        outcome="truncated" if stop in ("max_tokens", "model_context_window_exceeded") else "answered",
+        text="".join(block.get("text", "") for block in blocks),
+        reasoning="\n\n".join(filter(None, thoughts)),
+        stop_reason=stop,
+        model=at(response, "trace", "promptRouter", "invokedModelId"),
+        input_tokens=total(usage, "inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens"),
+        output_tokens=total(usage, "outputTokens"),
+    )
+    if stop == "guardrail_intervened":
+        # The text is the guardrail owner's message. Without a trace, only the usage shows whether the model ran.
+        trace = at(response, "trace", "guardrail")
+        model_ran = trace.get("outputAssessments") or trace.get("modelOutput") if trace else answer.output_tokens
+        answer.outcome = "filtered" if model_ran else "blocked"
+        answer.text, answer.note = "", f"A guardrail intervened: {answer.text}"
+    elif stop == "content_filtered":
+        answer.outcome = "filtered"
+    elif stop in ("malformed_model_output", "malformed_tool_use"):
+        answer.outcome, answer.note = "error", f"The provider gave no reply ({stop})."
+    return answer
+
+
+def _read_error(response: dict[str, Any]) -> Answer:
+    metadata, code = response["ResponseMetadata"], at(response, "Error", "Code")
+    answer = read_error(metadata["HTTPStatusCode"], {"message": f"{code}: {at(response, 'Error', 'Message')}"})
+    if answer.trouble:
+        answer.trouble = _TROUBLES.get(code, answer.trouble)
+    if answer.trouble in ("limited", "overloaded", "flaky"):
+        answer.wait = wait_hint(metadata["HTTPHeaders"], "", limited=answer.trouble == "limited")
+    return answer

@@ -1,0 +1,101 @@
+"""`python/MODULE:FUNCTION` or `python/FILE.py:FUNCTION`: a team's own code as a model."""
+
+import asyncio
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from functools import partial, reduce
+from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from typing import Any, get_args
+
+from cardproof.core import codec
+from cardproof.core.errors import InputError
+from cardproof.core.files import MEGABYTE
+from cardproof.core.records.calls import Call, Outcome
+from cardproof.core.text import short_hash, shorten
+from cardproof.providers.backend import Answer, Backend, Setup, failure
+from cardproof.providers.loops import in_thread
+
+_FIELDS = {
+    "text": str,
+    "outcome": str,
+    "reasoning": str,
+    "model": str,
+    "note": str,
+    "input_tokens": int,
+    "output_tokens": int,
+}
+
+
+class Function(Backend):
+    """The function gets the messages, or the text alone if its first parameter is named `prompt`."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._function = self.settings.function or _load(self.settings.model)
+        try:
+            signature = inspect.signature(self._function)
+            signature.bind(None, **self.params)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"{self.settings.spec} cannot be called with the messages and the parameters that are set: {error}. "
+                "Write it as `def reply(messages, **params)`."
+            ) from None
+        self._takes_text = next(iter(signature.parameters)) == "prompt"
+        if self._takes_text and self.settings.system_prompt:
+            raise InputError(f"{self.settings.spec} takes only a prompt. For a system prompt, let it take `messages`.")
+
+    async def attempt(self, call: Call) -> Answer:
+        if self._takes_text and len(call.messages) > 1:
+            return failure("The function takes only a prompt, so it cannot take a conversation.")
+        messages = [{"role": message.role, "content": message.content} for message in self.conversation(call)]
+        given = call.messages[-1].content if self._takes_text else messages
+        request = codec.dumps({"input": given, **self.params})
+        try:
+            async with asyncio.timeout(self.settings.timeout):
+                result = await in_thread(partial(self._function, given, **self.params))
+                answer = self._read(await result if inspect.isawaitable(result) else result)
+        except (Exception, SystemExit) as error:
+            passing = isinstance(error, TimeoutError | ConnectionError)
+            answer = failure(shorten(f"{type(error).__name__}: {error}", 400), "flaky" if passing else "rejected")
+        answer.request = request
+        return answer
+
+    def _read(self, result: Any) -> Answer:
+        found = result if isinstance(result, Mapping) else {"text": result}
+        fields = {name: value for name, value in found.items() if value is not None}
+        wrong = any(name not in _FIELDS or not isinstance(value, _FIELDS[name]) for name, value in fields.items())
+        if wrong or fields.setdefault("outcome", "answered") not in get_args(Outcome):
+            expected = f"Return a text, or a dict with some of: {', '.join(_FIELDS)}."
+            return failure(f"The function returned {shorten(repr(result), 80)}. {expected}", "rejected")
+        body = codec.dumps(fields)
+        if len(body) > self.settings.max_response_mb * MEGABYTE:
+            return failure(f"The reply is larger than max_response_mb ({self.settings.max_response_mb:g}).")
+        return Answer(**fields, body=body)
+
+
+def _load(name: str) -> Callable[..., Any]:
+    source, _, attribute = name.rpartition(":")
+    if not source or not attribute:
+        raise InputError(f"python/{name} names no function. Write python/MODULE:FUNCTION or python/FILE.py:FUNCTION.")
+    is_file = source.endswith(".py")
+    # As `python FILE.py` and `python -m MODULE` do, so that the code finds its neighbours.
+    if (folder := str(Path(source).resolve().parent if is_file else Path.cwd())) not in sys.path:
+        sys.path.append(folder)
+    try:
+        function = reduce(getattr, attribute.split("."), _run_file(Path(source)) if is_file else import_module(source))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"python/{name} cannot be loaded: {type(error).__name__}: {error}. Check it.") from error
+    if not callable(function):
+        raise InputError(f"python/{name} is not a function. Name one that takes the messages and returns the reply.")
+    loaded: Callable[..., Any] = function
+    return loaded
+
+
+def _run_file(path: Path) -> Any:
+    spec: Any = spec_from_file_location(f"{path.stem}_{short_hash(str(path.resolve()))}", path)
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -1,0 +1,66 @@
+"""Ollama's own API, which unlike its OpenAI-style route takes options such as the size of the context."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from cardproof.core.records.calls import Call
+from cardproof.providers.backend import Answer, Backend, Setup, failure, nested
+from cardproof.providers.wire.base import HttpBackend, text_of, total
+from cardproof.providers.wire.openai_chat import Vllm
+
+_TOP_LEVEL = frozenset({"think", "format", "keep_alive", "tools", "truncate", "shift", "logprobs", "top_logprobs"})
+
+
+def open_ollama(setup: Setup) -> Backend:
+    on_openai_route = (setup.settings.base_url or "").rstrip("/").endswith("/v1")
+    return _OpenAIRoute(setup) if on_openai_route else Ollama(setup)
+
+
+class _OpenAIRoute(Vllm):
+    KEY_VARIABLES = ("OLLAMA_API_KEY",)
+
+
+class Ollama(HttpBackend):
+    DEFAULT_URL = "http://localhost:11434"
+    URL_VARIABLES = ("OLLAMA_HOST",)
+    KEY_VARIABLES = ("OLLAMA_API_KEY",)
+    HINTS: ClassVar[Mapping[str, str]] = {
+        "max_tokens": "num_predict",
+        **{name: name for name in ("temperature", "top_p", "top_k", "stop", "seed")},
+    }
+    TAKES_RAW_PROMPTS = True
+
+    def is_hosted(self) -> bool:
+        return self.base.host == "ollama.com"
+
+    def complete_url(self, given: str) -> str:
+        """OLLAMA_HOST is often a bare host, with or without a port."""
+        if "://" in given:
+            return given
+        return f"http://{given}" if re.search(r":\d+(/|$)", given) else f"http://{given}:11434"
+
+    def normal_path(self, path: str) -> str:
+        return path.rstrip("/").removesuffix("/api/chat").removesuffix("/api").removesuffix("/v1") + "/api"
+
+    def request(self, call: Call) -> tuple[str, dict[str, Any]]:
+        body = {"model": self.settings.model, "stream": False, **nested(self.parameters(call), "options", _TOP_LEVEL)}
+        if call.raw_prompt:
+            return "/generate", body | {"prompt": call.messages[-1].content, "raw": True}
+        return "/chat", body | {
+            "messages": [{"role": one.role, "content": one.content} for one in self.conversation(call)]
+        }
+
+    def read(self, data: Any) -> Answer:
+        message = data["message"] if "response" not in data else {**data, "content": data["response"]}
+        if data.get("done") is False:
+            return failure("The server ended the response before the reply was done.", "flaky")
+        return Answer(
+            outcome="truncated" if data.get("done_reason") == "length" else "answered",
+            text=text_of(message.get("content")),
+            reasoning=text_of(message.get("thinking")),
+            stop_reason=data.get("done_reason"),
+            model=data.get("model"),
+            input_tokens=total(data, "prompt_eval_count"),
+            output_tokens=total(data, "eval_count"),
+        )
