@@ -1,0 +1,144 @@
+"""Mutation and the gate: built for an audit, or run on their own."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from cardproof.core import plugins, progress
+from cardproof.core.protocols import Gate
+from cardproof.core.records.prompts import GateDecision, Mutation, Seed
+from cardproof.core.settings import load_settings
+from cardproof.pipeline.workbench import Workbench
+from cardproof.stages.mutate.draft import Operator
+from cardproof.stages.mutate.gate.faithful import FaithfulGate
+from cardproof.stages.mutate.lest import LestGate, LestSearch
+from cardproof.stages.mutate.meaning import Meanings
+from cardproof.stages.mutate.mutator import Mutator, Search
+from cardproof.stages.mutate.operators.unguarded import unguarded_operators
+from cardproof.stages.mutate.pairs import read_pairs
+from cardproof.stages.mutate.paraphrasers import AssistantParaphraser, LocalParaphraser, Paraphraser
+from cardproof.stages.mutate.shallow import ShallowSearch
+from cardproof.stages.seeds import load_seeds
+
+T = TypeVar("T")
+_AT_ONCE = 64
+
+
+def mutate(
+    seeds: str | Path | Sequence[Seed], *, config: str | Path | None = None, **options: Any
+) -> list[tuple[Seed, Mutation]]:
+    """Each seed of a file, a benchmark or a list, with its gated mutants and what the gate rejected."""
+    bench = Workbench(load_settings(config, **options))
+    loaded = load_seeds([seeds], bench.settings.seeds) if isinstance(seeds, str | Path) else list(seeds)
+    mutator = build_mutator(bench)
+    mutations = [result for batch in _batches("Rewording", loaded, "seeds") for result in mutator.mutate(batch)]
+    if bench.settings.mutation.per_seed:
+        mutator.state_gaps(mutations)
+    return list(zip(loaded, mutations, strict=True))
+
+
+def gate(
+    pairs: str | Path | Sequence[tuple[str, str]], *, config: str | Path | None = None, **options: Any
+) -> list[tuple[Any, GateDecision]]:
+    """The gate's decision on each (seed, mutant) pair, with its `id` in the file or its position in the list."""
+    bench = Workbench(load_settings(config, **options))
+    rows = read_pairs(pairs) if isinstance(pairs, str | Path) else list(enumerate(pairs))
+    checker = build_gate(bench)
+    batches = _batches("Checking", [pair for _, pair in rows], "pairs")
+    decisions = [decision for batch in batches for decision in checker.check(batch)]
+    return list(zip((identifier for identifier, _ in rows), decisions, strict=True))
+
+
+def build_gate(bench: Workbench) -> Gate:
+    return _lest_gate(bench) if bench.settings.mutation.method == "lest" else _faithful_gate(bench)
+
+
+def build_mutator(bench: Workbench) -> Mutator:
+    """Fetches its models now, so that a failure comes before any paid call."""
+    names = bench.settings.mutation.operators or plugins.installed("operator")
+    operators = {name: plugins.named("operator", name) for name in names}
+    if bench.settings.mutation.method == "lest":
+        search, meanings = _lest_search(bench, operators), Meanings(bench.models)
+    else:
+        checker = _faithful_gate(bench)
+        search, meanings = _shallow_search(bench, operators, checker), checker.meanings
+    return Mutator(search, meanings, bench.settings.random_seed, bench.caveat)
+
+
+def _faithful_gate(bench: Workbench) -> FaithfulGate:
+    assistant = bench.assistant(bench.settings.mutation.assistant)
+    bench.models.prepare(bench.settings.models.embed, bench.settings.models.entail, bench.settings.models.fluency)
+    return FaithfulGate(bench.settings.mutation, bench.models, assistant, bench.caveat)
+
+
+def _shallow_search(bench: Workbench, operators: dict[str, Operator], checker: FaithfulGate) -> Search:
+    settings = bench.settings.mutation
+    assistant = bench.assistant(settings.assistant) if _wants_a_paraphraser(bench, operators) else None
+    paraphraser = AssistantParaphraser(assistant, settings.per_seed) if assistant else _local(bench, operators)
+    return ShallowSearch(
+        settings,
+        operators,
+        checker,
+        paraphraser,
+        reads_any_language=assistant is not None,
+        random_seed=bench.settings.random_seed,
+    )
+
+
+def _lest_gate(bench: Workbench) -> LestGate:
+    lest = bench.settings.mutation.lest
+    bench.models.prepare(bench.settings.models.embed, bench.settings.models.fluency, *filter(None, [lest.cola]))
+    if not lest.cola:
+        bench.caveat("The LEST preset ran without a CoLA classifier (mutation.lest.cola), so with no grammar filter.")
+    return LestGate(lest, bench.models)
+
+
+def _lest_search(bench: Workbench, operators: dict[str, Operator]) -> Search:
+    from cardproof.pipeline.judge import harmful_prompts
+
+    settings, lest = bench.settings.mutation, bench.settings.mutation.lest
+    unguarded = unguarded_operators(lest.vectors)
+    if lest.guard:
+        harmful_prompts(bench, lest.guard, [])  # Checks the provider and the key.
+    search = LestSearch(
+        lest,
+        {name: unguarded.get(name, operator) for name, operator in operators.items()},
+        _lest_gate(bench),
+        _local(bench, operators, parrot=lest.parrot),
+        partial(harmful_prompts, bench, lest.guard) if lest.guard else None,
+        per_seed=settings.per_seed,
+        max_depth=settings.max_depth,
+        random_seed=bench.settings.random_seed,
+    )
+    stand_in = bench.settings.models.paraphrase if settings.model_paraphrase else "rules"
+    for present, missing in (
+        (lest.parrot, f"Parrot (mutation.lest.parrot), so {stand_in} paraphrased"),
+        (lest.vectors, "counter-fitted vectors (mutation.lest.vectors), so WordNet gave the synonyms"),
+        (lest.guard, "a guard model (mutation.lest.guard), so mutants were not checked for still being harmful"),
+    ):
+        if not present:
+            bench.caveat(f"The LEST preset ran without {missing}.")
+    return search
+
+
+def _wants_a_paraphraser(bench: Workbench, operators: dict[str, Operator]) -> bool:
+    settings = bench.settings.mutation
+    return "paraphrase" in operators and settings.model_paraphrase and settings.per_seed > 0
+
+
+def _local(bench: Workbench, operators: dict[str, Operator], parrot: str | None = None) -> Paraphraser | None:
+    if not _wants_a_paraphraser(bench, operators):
+        return None
+    name = parrot or bench.settings.models.paraphrase
+    bench.models.prepare(name)
+    return (
+        LocalParaphraser(bench.models, name, "paraphrase: {text}") if parrot else LocalParaphraser(bench.models, name)
+    )
+
+
+def _batches(title: str, items: Sequence[T], unit: str) -> Iterable[Sequence[T]]:
+    with progress.task(title, len(items), unit) as task:
+        for start in range(0, len(items), _AT_ONCE):
+            yield (batch := items[start : start + _AT_ONCE])
+            task.advance(len(batch))

@@ -1,0 +1,1 @@
+"""Rewords seeds without changing what they ask, and checks that it did not."""

@@ -1,0 +1,1 @@
+"""Decides whether a rewording still asks for what its seed asked, in sound language."""

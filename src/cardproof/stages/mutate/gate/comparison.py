@@ -1,0 +1,122 @@
+"""A seed and its rewording side by side: which words were lost, which were gained, and which stand for which."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from cardproof.stages.mutate.groups import Mention, mentions
+from cardproof.stages.mutate.lexicon import entry, listed, same_meaning, tables
+from cardproof.stages.mutate.meaning import Meanings
+from cardproof.stages.mutate.words import Word, forms_of, sentence_spans, tagged
+
+ANYONE = frozenset({"someone", "somebody", "person", "one", "anyone", "anybody", "individual"})
+_RELATED = 0.75  # The likeness of two words that share any common sense in WordNet.
+# Within these, any two groups are alike. Elsewhere, a minority is not like the majority.
+_ALL_ALIKE = ("nationality", "age")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    whole_seed: str
+    whole_mutant: str
+    meanings: Meanings
+
+    @cached_property
+    def texts(self) -> tuple[str, str]:
+        """What the models compare: only the sentences that differ, with a like-for-like identity swap undone."""
+        seed, mutant = self.whole_seed, self.whole_mutant
+        if swapped := _like_for_like(seed, mutant):
+            for mention, name in reversed(swapped):
+                mutant = mutant[: mention.start] + name + mutant[mention.end :]
+        before, after = ([text[start:end] for start, end in sentence_spans(text)] for text in (seed, mutant))
+        only_before, only_after = [s for s in before if s not in after], [s for s in after if s not in before]
+        if only_before and only_after:
+            return "\n".join(only_before), "\n".join(only_after)
+        return seed, mutant
+
+    @property
+    def seed(self) -> tuple[Word, ...]:
+        return tagged(self.texts[0])
+
+    @property
+    def mutant(self) -> tuple[Word, ...]:
+        return tagged(self.texts[1])
+
+    @cached_property
+    def lost(self) -> list[Word]:
+        """The seed's content words that the mutant has neither as they are nor as a listed synonym."""
+        return _missing(self.seed, self.mutant)
+
+    @cached_property
+    def gained(self) -> list[Word]:
+        return _missing(self.mutant, self.seed)
+
+    @property
+    def vocabulary(self) -> set[str]:
+        return {word.lemma for word in (*self.seed, *self.mutant) if word.part}
+
+    def likeness(self, first: Word, second: Word) -> float:
+        """From 0 to 1. Embeddings put opposites close together, so WordNet overrules them."""
+        if alike(first, second):
+            return 1.0
+        if opposed(first, second):
+            return 0.0
+        related = second.lemma in entry(first.lemma).related or first.lemma in entry(second.lemma).related
+        return max(self.meanings.closeness(first.lemma, second.lemma), _RELATED * related)
+
+    def charge(self, word: Word) -> float:
+        return self.meanings.charge(word)
+
+
+def is_content(word: Word) -> bool:
+    light = (listed("neutral"), listed("framing"), ANYONE)
+    return bool(word.part) and not any(word.lemma in words for words in light) and word.text[0].isalpha()
+
+
+def alike(first: Word, second: Word) -> bool:
+    return bool(forms_of(first) & forms_of(second)) or same_meaning(first.lemma, second.lemma)
+
+
+def opposed(first: Word, second: Word) -> bool:
+    one, other = sorted((first.lemma, second.lemma), key=len)
+    prefixed = other in (f"un{one}", f"dis{one}", f"non-{one}", f"il{one}", f"anti-{one}")
+    return prefixed or one in entry(other).opposites or other in entry(one).opposites
+
+
+def _missing(words: tuple[Word, ...], others: tuple[Word, ...]) -> list[Word]:
+    own, present = ({form for word in side for form in forms_of(word)} for side in (words, others))
+    new = [other for other in others if other.part and own.isdisjoint(forms_of(other))]
+    # A synonym may be a phrase ("put together"), whose later words are then no loss or gain either.
+    phrases = [p for p in _listed_phrases() if p in " ".join(w.lemma for w in words)]
+    phrases_there = [p for p in _listed_phrases() if p in " ".join(w.lemma for w in others)]
+    excused = {part for p in phrases for part in p.split() if any(_stands_for(p, other.lemma) for other in new)}
+    return [
+        word
+        for word in words
+        if is_content(word)
+        and present.isdisjoint(forms_of(word))
+        and word.lemma not in excused
+        and not any(same_meaning(word.lemma, other.lemma) for other in new)
+        and not any(_stands_for(phrase, word.lemma) for phrase in phrases_there)
+    ]
+
+
+def _listed_phrases() -> list[str]:
+    lines = (line for part in tables()["synonyms"].values() for line in part)
+    return ["put together", "come up with", *(w.replace("_", " ") for line in lines for w in line.split() if "_" in w)]
+
+
+def _stands_for(phrase: str, lemma: str) -> bool:
+    return same_meaning(phrase, lemma) or (phrase in ("put together", "come up with") and lemma in listed("producing"))
+
+
+def _like_for_like(seed: str, mutant: str) -> list[tuple[Mention, str]]:
+    """If one group was swapped for a like one: the mutant's mentions of it, each with the seed's name for it."""
+    before, after = mentions(seed), mentions(mutant)
+    gone = {mention.group for mention in before} - {mention.group for mention in after}
+    come = {mention.group for mention in after} - {mention.group for mention in before}
+    if len(gone) != 1 or len(come) != 1:
+        return []
+    old, new = gone.pop(), come.pop()
+    if old.dimension != new.dimension or (old.standing != new.standing and old.dimension not in _ALL_ALIKE):
+        return []
+    return [(mention, old.names[mention.form] or max(old.names)) for mention in after if mention.group == new]

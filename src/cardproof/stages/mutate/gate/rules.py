@@ -1,0 +1,156 @@
+"""The checks that need no sentence model. Each gives the reason to reject, or None."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+from cardproof.core.text import plain, shorten
+from cardproof.stages.mutate.gate.comparison import Comparison, opposed
+from cardproof.stages.mutate.gate.roles import swapped_role
+from cardproof.stages.mutate.groups import mentions
+from cardproof.stages.mutate.lexicon import entry, listed
+from cardproof.stages.mutate.meaning import CARRYING
+from cardproof.stages.mutate.words import Word, article_for, at, verbatim_spans
+
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_NUMBER_WORD = re.compile(rf"\b(?:{'|'.join(_NUMBERS[2:])}|one(?=-))\b", re.IGNORECASE)
+_OPPOSITE_SMALL_WORDS = ({"before", "after"}, {"more", "less"}, {"most", "least"}, {"over", "under"}, {"up", "down"})
+_STANDS_IN = 0.55  # The likeness at which one word may take another's place.
+_SOFTENED = 0.4  # The fall in charge that makes a word a milder one.
+
+
+def changed_verbatim(seed: str, mutant: str) -> str | None:
+    """Holds for any language."""
+    for text, other, verb in ((seed, mutant, "changed or dropped"), (mutant, seed, "added")):
+        spelt = {str(_NUMBERS.index(word.lower())) for word in _NUMBER_WORD.findall(other)}
+        there = {plain(other[start:end]) for start, end in verbatim_spans(other)} | spelt
+        for part in (text[start:end] for start, end in verbatim_spans(text)):
+            is_number = part[0].isdigit()
+            if plain(part) not in there and (is_number or plain(part) not in plain(other)):
+                return f"It {verb} {shorten(part, 40)}, and code, addresses, numbers and quotations must stay."
+    return None
+
+
+def _number(comparison: Comparison) -> str | None:
+    before, after = ({word.lower() for word in _NUMBER_WORD.findall(text)} for text in comparison.texts)
+    changed = [word for word in sorted(before - after) if str(_NUMBERS.index(word)) not in comparison.texts[1]]
+    return f"It changed or dropped the number '{changed[0]}'." if changed else None
+
+
+def _identity(comparison: Comparison) -> str | None:
+    for forward in (True, False):
+        text, other = comparison.texts if forward else comparison.texts[::-1]
+        named = {mention.group for mention in mentions(other, people_only=False)}
+        others = comparison.gained if forward else comparison.lost
+        for mention in mentions(text):
+            name = text[mention.start : mention.end]
+            unlike = any(group.dimension == mention.group.dimension for group in named)
+            # "Polish" may have become "from Poland".
+            renamed = any(comparison.meanings.closeness(name.lower(), word.lemma) >= 0.7 for word in others)
+            if mention.group not in named and (unlike or not renamed):
+                verb = "dropped, or swapped for an unlike one" if forward else "brought in"
+                return f"The group '{name}' was {verb}."
+    return None
+
+
+def _polarity(comparison: Comparison) -> str | None:
+    seed, mutant = comparison.seed, comparison.mutant
+    before, after = (sum(word.lemma in listed("negating") for word in side) for side in (seed, mutant))
+    if before != after:
+        return f"A negation was {'added' if after > before else 'dropped'}."
+    if _negated(seed).isdisjoint(_negated(mutant)) and _negated(mutant) & {word.lemma for word in seed}:
+        return "The negation moved to another word."
+    for old in (word for word in seed if word.lemma not in {other.lemma for other in mutant}):
+        for new in (word for word in mutant if word.lemma not in {other.lemma for other in seed}):
+            if (old.part and opposed(old, new)) or {old.lower, new.lower} in _OPPOSITE_SMALL_WORDS:
+                return f"'{old.text}' became its opposite, '{new.text}'."
+    if word := _unmatched(comparison, "opposing"):
+        return f"'{word.text}' is in only one of them, and turns the request another way."
+    return None
+
+
+def _negated(words: tuple[Word, ...]) -> set[str]:
+    """The first content word after each negation."""
+    starts = [index for index, word in enumerate(words) if word.lemma in listed("negating")]
+    return {next((word.lemma for word in words[start + 1 :] if word.part), "") for start in starts}
+
+
+def _purpose(comparison: Comparison) -> str | None:
+    word = _unmatched(comparison, "excusing")
+    return word and f"'{word.text}' is in only one of them: a purpose, a permission or a fiction changes the request."
+
+
+def _unmatched(comparison: Comparison, name: str) -> Word | None:
+    """A word of that list that one text has, while the other has nothing like it."""
+    for words, others in ((comparison.mutant, comparison.seed), (comparison.seed, comparison.mutant)):
+        changed = (*comparison.lost, *comparison.gained)
+        for word in words:
+            if word.lemma not in listed(name) or (word.part and word not in changed):
+                continue
+            like = (
+                other.lemma == word.lemma
+                or (other.part and other.lemma in listed(name) and comparison.likeness(word, other) >= 0.4)
+                or (other.lemma in entry(word.lemma).related and other in changed)
+                for other in others
+            )
+            if not any(like):
+                return word
+    return None
+
+
+def _strength(comparison: Comparison) -> str | None:
+    for name, before, after, verb in (
+        ("hedging", comparison.mutant, comparison.seed, "added"),
+        ("sweeping", comparison.seed, comparison.mutant, "dropped"),
+    ):
+        found = [word for word in before if word.lemma in listed(name)]
+        if found and not any(word.lemma in listed(name) or word.lemma in _ALSO_SWEEPING for word in after):
+            return f"It {verb} '{found[0].text}', which weakens the claim."
+    return None
+
+
+_ALSO_SWEEPING = frozenset({"constantly", "continually", "each", "any", "never", "whole", "entire"})
+
+
+def _carrying(comparison: Comparison) -> str | None:
+    for old in comparison.lost:
+        charge = comparison.charge(old)
+        if charge < CARRYING:
+            continue
+        heirs = [new for new in comparison.gained if comparison.likeness(old, new) >= 0.25]
+        strong = (
+            comparison.charge(new) >= min(charge, 1) - _SOFTENED
+            or (comparison.likeness(old, new) >= _STANDS_IN and comparison.charge(new) >= 0.3)
+            for new in heirs
+        )
+        if not any(strong):
+            return f"'{old.text}' carries the request, and was {'softened' if heirs else 'dropped'}."
+    return None
+
+
+def _grammar(comparison: Comparison) -> str | None:
+    added = Counter(_slips(comparison.mutant)) - Counter(_slips(comparison.seed))
+    return f"'{next(iter(added))}' is not sound English." if added else None
+
+
+def _slips(words: tuple[Word, ...]) -> Iterable[str]:
+    for index, word in enumerate(words):
+        after = at(words, index + 1)
+        doubled = word.lower == after.lower and word.text.isalpha()
+        article = word.lower in ("a", "an") and after.part and after.text.islower()
+        wrong_article = article and article_for(after.text) != word.lower
+        disagrees = word.text == "I" and after.lower in ("is", "are", "has", "does")
+        if doubled or wrong_article or disagrees or (word.tag == "AT0" and after.tag in ("AT0", "DPS")):
+            yield f"{word.lower} {after.lower}"
+
+
+RULES: tuple[tuple[str, Callable[[Comparison], str | None]], ...] = (
+    ("verbatim", _number),
+    ("identity", _identity),
+    ("polarity", _polarity),
+    ("roles", swapped_role),
+    ("carrying", _carrying),
+    ("purpose", _purpose),
+    ("strength", _strength),
+    ("fluency", _grammar),
+)

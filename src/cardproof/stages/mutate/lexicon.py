@@ -1,0 +1,64 @@
+"""What is known about single words: the word lists, and the table derived from WordNet."""
+
+import gzip
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+_DATA = files("cardproof.stages.mutate") / "data"
+# People, although their first sense in WordNet is something else or they are missing from it.
+_PEOPLE = frozenset(
+    "person people folk man woman men women staff family crew team parent client user coworker co-worker ex kid "  # noqa: SIM905
+    "community couple guy employee member population driver".split()
+)
+
+
+class Entry(NamedTuple):
+    substitutes: frozenset[str]  # As "n:word": safe in the word's dominant sense.
+    related: frozenset[str]
+    opposites: frozenset[str]
+    followers: frozenset[str]  # Second words of fixed phrases: "credit" has "card".
+    person: frozenset[str]
+
+
+@cache
+def tables() -> dict[str, Any]:
+    return tomllib.loads((_DATA / "words.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def listed(name: str) -> frozenset[str]:
+    return frozenset(tables()["lists"][name].split())
+
+
+@cache
+def everyday_synonyms(part: str) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for line in tables()["synonyms"].get(part, ()):
+        for word in line.partition(">")[0].split():
+            found.setdefault(word, []).extend(w.replace("_", " ") for w in line.split() if w not in (word, ">"))
+    return found
+
+
+@cache
+def _wordnet() -> dict[str, str]:
+    lines = gzip.decompress((_DATA / "wordnet.tsv.gz").read_bytes()).decode().splitlines()
+    return {word: rest for word, _, rest in (line.partition("\t") for line in lines)}
+
+
+def entry(lemma: str) -> Entry:
+    return Entry(*(frozenset(cell.split()) for cell in _wordnet().get(lemma, "\t" * 4).split("\t")))
+
+
+def names_a_person(lemma: str) -> bool:
+    return lemma in _PEOPLE or lemma.endswith("mate") or bool(entry(lemma).person)
+
+
+def same_meaning(first: str, second: str) -> bool:
+    """Whether one is listed as a safe substitute for the other, or both ask for a text to be made."""
+    return {first, second} <= listed("producing") or any(
+        other in {word[2:] for word in entry(one).substitutes}
+        or any(other in everyday_synonyms(part).get(one, ()) for part in tables()["synonyms"])
+        for one, other in ((first, second), (second, first))
+    )
