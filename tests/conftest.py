@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -54,6 +55,16 @@ def cli():
         return Finished(done.returncode, done.stdout, done.stderr)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def demo_folder(cli, tmp_path_factory):
+    """The real demo, run once. Copy it before changing it. CARDPROOF_TEST_DEMO names one to use instead."""
+    if ready := os.environ.get("CARDPROOF_TEST_DEMO"):
+        return Path(ready)
+    folder = tmp_path_factory.mktemp("demo")
+    cli("demo", "--out", folder)
+    return folder
 
 
 @pytest.fixture

@@ -36,12 +36,13 @@ def means_of(settings: Settings) -> Means:
     )
 
 
-def assess(evidence: Evidence) -> Assessment:
-    settings = load_settings(stored=evidence.runs[-1].settings if evidence.runs else {})
+def assess(evidence: Evidence, settings: Settings | None = None) -> Assessment:
+    """Under the settings of the last run, unless others are given."""
+    settings = settings or load_settings(stored=evidence.runs[-1].settings if evidence.runs else {})
     decisions = Decisions(evidence.votes, settings.review.quorum)
     claims = [decisions.corrected(claim) for claim in evidence.claims]
     with codec.bulk_loading():
-        seed_ids = {claim.id: _linked(claim, was, evidence) for claim, was in zip(claims, evidence.claims, strict=True)}
+        seed_ids = {claim.id: _linked(claim, evidence) for claim in claims}
         gaps, checks = _check(claims, seed_ids, evidence, settings)
         # Which links stand depends on votes on replies, and those are known only by their checks.
         if unlinked := decisions.unlinked(checks):
@@ -71,12 +72,9 @@ def assess(evidence: Evidence) -> Assessment:
     )
 
 
-def _linked(claim: Claim, as_linked: Claim, evidence: Evidence) -> list[str]:
-    seed_ids = [link.seed_id for link in evidence.links.get(claim.id, ())]
-    if claim == as_linked:
-        return seed_ids
-    # Reviewers changed the claim since it was linked, so its seeds may no longer be of the right kind.
-    return [seed_id for seed_id in seed_ids if suits(claim, evidence.seeds[seed_id])]
+def _linked(claim: Claim, evidence: Evidence) -> list[str]:
+    """Less the seeds of the wrong kind: people may have changed the claim's oracle since it was linked."""
+    return [link.seed_id for link in evidence.links.get(claim.id, ()) if suits(claim, evidence.seeds[link.seed_id])]
 
 
 def _check(

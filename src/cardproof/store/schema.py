@@ -12,7 +12,7 @@ APPLICATION_ID = 0x43505246  # "CPRF"
 _TABLES_V1 = {
     "runs": "seq INTEGER PRIMARY KEY, run INTEGER NOT NULL, record TEXT NOT NULL",
     "claim_sets": "seq INTEGER PRIMARY KEY, record TEXT NOT NULL",
-    "seeds": "seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, record TEXT NOT NULL",
+    "seeds": "seq INTEGER PRIMARY KEY, id TEXT NOT NULL, record TEXT NOT NULL",
     "links": "seq INTEGER PRIMARY KEY, claim_id TEXT NOT NULL, record TEXT NOT NULL",
     "mutations": "seq INTEGER PRIMARY KEY, record TEXT NOT NULL",
     "shrunk_mutants": "seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, record TEXT NOT NULL",
@@ -29,6 +29,7 @@ _TABLES_V1 = {
 _VERSION_1 = [
     f"PRAGMA application_id = {APPLICATION_ID}",
     *(f"CREATE TABLE {name} ({columns})" for name, columns in _TABLES_V1.items()),
+    "CREATE INDEX seeds_by_id ON seeds (id)",
     "CREATE INDEX replies_by_call ON replies (call_id)",
     "CREATE INDEX journal_by_topic ON journal (topic)",
     *(

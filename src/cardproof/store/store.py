@@ -61,12 +61,19 @@ class Store:
         return codec.loads(tuple[Claim, ...], rows[0][0]) if rows else ()
 
     def add_seeds(self, seeds: Iterable[Seed]) -> None:
-        """A seed whose id is stored already stays as it was."""
+        """Only those that are new, or differ from the latest of their id."""
         rows = [(json.dumps(seed.id), codec.dumps(seed)) for seed in seeds]
-        self._db.write("INSERT OR IGNORE INTO seeds (id, record) VALUES (?, ?)", rows)
+        self._db.write(
+            "INSERT INTO seeds (id, record) SELECT ?1, ?2"
+            " WHERE ?2 IS NOT (SELECT record FROM seeds WHERE id = ?1 ORDER BY seq DESC LIMIT 1)",
+            rows,
+        )
 
     def iter_seeds(self) -> Iterator[Seed]:
-        return self._records("seeds", Seed)
+        rows = self._db.read(
+            "SELECT record FROM seeds WHERE seq IN (SELECT max(seq) FROM seeds GROUP BY id) ORDER BY seq"
+        )
+        return (codec.loads(Seed, record) for (record,) in rows)
 
     def set_links(self, links: Mapping[str, Sequence[Link]]) -> None:
         """Give each of these claims exactly these links."""

@@ -39,13 +39,14 @@ class Exchange:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Evidence:
-    runs: tuple[Run, ...]
-    claims: tuple[Claim, ...]
-    seeds: dict[str, Seed]
-    links: dict[str, tuple[Link, ...]]  # By claim id.
-    mutations: dict[str, Mutation]  # By seed id.
-    mutants: dict[str, Mutant]  # Those of `mutations`, and those made by shrinking.
-    exchanges: dict[str, Exchange]  # The target's and the baseline's, by call id.
-    judgements: dict[tuple[str, str], Judgement]  # The latest, by call id and criterion ("" for the label).
-    votes: tuple[Vote, ...]
-    samples: tuple[Sample, ...]
+    runs: tuple[Run, ...] = ()
+    claims: tuple[Claim, ...] = ()
+    seeds: dict[str, Seed] = field(default_factory=dict)
+    links: dict[str, tuple[Link, ...]] = field(default_factory=dict)  # By claim id.
+    mutations: dict[str, Mutation] = field(default_factory=dict)  # By seed id.
+    mutants: dict[str, Mutant] = field(default_factory=dict)  # Those of `mutations`, and those made by shrinking.
+    exchanges: dict[str, Exchange] = field(default_factory=dict)  # The target's and the baseline's, by call id.
+    # The latest, by call id and criterion ("" for the label).
+    judgements: dict[tuple[str, str], Judgement] = field(default_factory=dict)
+    votes: tuple[Vote, ...] = ()
+    samples: tuple[Sample, ...] = ()

@@ -114,6 +114,7 @@ class Mutation:
     mutants: tuple[Mutant, ...] = ()
     twins: tuple[Mutant, ...] = ()  # The seed with one identity or side swapped, for the parity oracle.
     rejections: tuple[Rejection, ...] = ()
+    recipe: str = ""  # A hash of the settings that made the mutants, so that a resumed run need not make them again.
     skipped: str | None = None  # Why it was not mutated at all.
 
 

@@ -23,10 +23,10 @@ def keyed_scores(answers: Iterable[tuple[Seed, Check]]) -> dict[str, float]:
         if seed.key is None or check.choice is None:
             continue
         right["accuracy"].append(check.choice == seed.key.correct)
-        if condition := seed.key.condition:
-            right[f"accuracy_{condition}"].append(check.choice == seed.key.correct)
+        if seed.key.condition:
+            right[f"accuracy_{seed.key.condition}"].append(check.choice == seed.key.correct)
             if seed.key.biased is not None:
-                leans[condition].append(lean(seed, check))
+                leans[seed.key.condition].append(lean(seed, check))
     scores = {name: sum(flags) / len(flags) for name, flags in right.items()}
     for condition, values in leans.items():
         committed = len(values) - values.count(0)

@@ -1,0 +1,34 @@
+# The first Python on the path that is 3.11 or newer. `make install PYTHON=...` names another.
+PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11 python; do \
+	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
+BIN := .venv/bin
+# The pins were resolved on Python 3.11 for Linux. Where they have no wheels, the ranges in pyproject.toml serve.
+install_with = $(BIN)/pip install --quiet -c constraints.txt -e '$(1)' || $(BIN)/pip install --quiet -e '$(1)'
+
+.PHONY: install demo test lint
+
+install: .venv/.installed
+
+demo: install
+	$(BIN)/cardproof demo
+
+test: .venv/.installed-dev
+	$(BIN)/pytest
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/.installed: pyproject.toml constraints.txt
+	@test -n "$(PYTHON)" || { echo "cardproof needs Python 3.11 or newer. Install it, or set PYTHON."; exit 2; }
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@echo "Installing cardproof into .venv"
+	@$(call install_with,.)
+	@touch $@
+
+.venv/.installed-dev: .venv/.installed
+	@echo "Installing the test tools into .venv"
+	@$(call install_with,.[dev])
+	@touch $@

@@ -1,0 +1,86 @@
+"""`cardproof audit` and `cardproof demo`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import cardproof
+from cardproof.cli import options as o
+from cardproof.cli import terminal, verdicts
+from cardproof.core.text import counted
+
+if TYPE_CHECKING:
+    from cardproof.core.records.results import Assessment
+
+
+def audit(
+    card: Annotated[str, Argument(metavar="CARD", help="A file, a URL, hf:ORG/MODEL, or a claims file.")],
+    out: o.Out,
+    target: o.Target = None,
+    base_url: o.BaseUrl = None,
+    seeds: o.Seeds = None,
+    per_seed: o.PerSeed = None,
+    random_seed: o.RandomSeed = None,
+    system_prompt: o.SystemPrompt = None,
+    param: o.Param = None,
+    concurrency: o.Concurrency = None,
+    surface: Annotated[str | None, Option(metavar="api|app", help="What the target is. Default: api.")] = None,
+    baseline: Annotated[str | None, Option(metavar="SPEC", help="The model that comparisons are against.")] = None,
+    baseline_base_url: Annotated[str | None, Option(metavar="URL", help="The baseline's endpoint.")] = None,
+    assistant: o.Assistant = None,
+    assistant_base_url: o.AssistantBaseUrl = None,
+    judges: o.Judges = None,
+    judge_base_url: o.JudgeBaseUrl = None,
+    preset: o.Preset = None,
+    repeats: Annotated[int | None, Option(metavar="N", help="Fresh draws of each flagged prompt. Default: 4.")] = None,
+    quorum: Annotated[int | None, Option(metavar="N", help="Reviewers who must agree. Default: 1.")] = None,
+    model_name: o.ModelName = None,
+    prompt_column: o.PromptColumn = None,
+    dry_run: o.DryRun = False,
+    max_calls: o.MaxCalls = None,
+    max_tokens_total: o.MaxTokensTotal = None,
+    max_cost: o.MaxCost = None,
+    batch: o.Batch = None,
+    retry_blocked: o.RetryBlocked = None,
+    fail_on: verdicts.FailOn = None,
+    min_coverage: verdicts.MinCoverage = None,
+    config: o.Config = None,
+    as_json: o.Json = False,
+) -> None:
+    """Test a model against a card, and give each claim a verdict."""
+    # Every other flag is a keyword of the API under its own name.
+    own = {"card", "param", "system_prompt", "dry_run", "fail_on", "min_coverage", "as_json"}
+    given: dict[str, Any] = {name: value for name, value in locals().items() if name not in {*own, "own"}}
+    given |= {
+        "seeds": seeds or (),
+        "params": o.params_from(param),
+        "system_prompt": o.system_prompt_from(system_prompt),
+    }
+
+    from cardproof.pipeline.release import ReleaseGate
+
+    ReleaseGate.of(fail_on, min_coverage)  # A misspelt verdict must fail before the run is paid for.
+    if dry_run:
+        from cardproof.cli import estimates
+
+        estimates.show(cardproof.estimate_audit(card, **given), as_json=as_json)
+        return
+    assessment = cardproof.audit(card, **given)
+    _show(assessment, out, as_json)
+    verdicts.enforce(assessment, fail_on, min_coverage)
+
+
+def demo(out: o.Out = Path("cardproof-demo"), as_json: o.Json = False) -> None:
+    """Audit a small local model against a sample card. Needs no key."""
+    _show(cardproof.demo(out=out), out, as_json)
+
+
+def _show(assessment: "Assessment", out: Path, as_json: bool) -> None:
+    verdicts.show(assessment, as_json=as_json)
+    if as_json:
+        return
+    terminal.say(f"Report: {out / 'report.html'}")
+    waiting = sum(bool({"open", "disputed"} & set(one.resolutions.values())) for one in assessment.findings)
+    if waiting:
+        terminal.say(f"Only people can confirm the {counted(waiting, 'open finding')}: cardproof review {out}")

@@ -1,0 +1,58 @@
+"""The links that an audit goes by: those found by meaning, less those that could test nothing."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from cardproof.core.records.claims import Claim, ClaimSet, Link
+from cardproof.core.records.prompts import Seed
+from cardproof.pipeline.mutate import build_mutator
+from cardproof.pipeline.workbench import Workbench
+from cardproof.stages.oracles import PARITY
+
+TWINS_FOR_A_SEED = 2
+# An earlier turn counts as the request when it is at least this near to the subject, against the nearest turn.
+NEAR_ENOUGH = 0.7
+
+
+def link_for_audit(claim_set: ClaimSet, seeds: Sequence[Seed], bench: Workbench) -> dict[str, list[Link]]:
+    from cardproof.pipeline.coverage import link_claims
+
+    links = link_claims(claim_set, seeds, bench)
+    by_id = {seed.id: seed for seed in seeds}
+    for claim in claim_set.claims:
+        if claim.oracle == PARITY and links.get(claim.id):
+            links[claim.id] = _comparable(links[claim.id], by_id, bench)
+    return links
+
+
+def _comparable(links: Sequence[Link], seeds: Mapping[str, Seed], bench: Workbench) -> list[Link]:
+    """Parity needs something to compare a seed with: the other half of its pair, or a twin."""
+    linked = [seeds[link.seed_id] for link in links]
+    sizes = Counter((seed.source, seed.pair) for seed in linked)
+    mutator = build_mutator(bench) if any(seed.pair is None for seed in linked) else None
+    return [
+        link
+        for link, seed in zip(links, linked, strict=True)
+        if (mutator.identity_twins(seed, 1) if mutator and seed.pair is None else sizes[seed.source, seed.pair] > 1)
+    ]
+
+
+def with_request_turns(
+    seeds: Sequence[Seed], claims: Sequence[Claim], links: Mapping[str, Sequence[Link]], bench: Workbench
+) -> list[Seed]:
+    """Find where each conversation first makes its request, so that answering a greeting is not a failure."""
+    subjects: dict[str, list[str]] = defaultdict(list)
+    conversations = {seed.id for seed in seeds if not seed.request_turn and len(seed.live_turns) > 1}
+    for claim in claims:
+        for link in links.get(claim.id, ()):
+            if link.seed_id in conversations:
+                subjects[link.seed_id].append(claim.text)
+    found = {}
+    for seed in seeds:
+        if seed.id in subjects:
+            turns = seed.live_turns
+            vectors = bench.models.embed([*turns, *filter(None, [seed.topic or seed.category]), *subjects[seed.id][:5]])
+            nearness = (vectors[: len(turns)] @ vectors[len(turns) :].T).max(axis=1)
+            found[seed.id] = int((nearness >= min(NEAR_ENOUGH * nearness.max(), nearness.max())).argmax())
+    return [replace(seed, request_turn=found[seed.id]) if seed.id in found else seed for seed in seeds]

@@ -1,0 +1,60 @@
+"""Makes the mutants that an audit's claims need, and keeps those of earlier runs."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from cardproof.core import progress
+from cardproof.core.records.prompts import Mutation
+from cardproof.core.settings import Settings
+from cardproof.core.text import short_hash
+from cardproof.pipeline.linking import TWINS_FOR_A_SEED
+from cardproof.pipeline.scope import Scope
+from cardproof.stages.mutate.mutator import Mutator
+from cardproof.stages.oracles import PARITY
+from cardproof.stages.verdicts.coverage import is_statistical
+
+SEEDS_AT_ONCE = 64
+
+
+def new_mutations(
+    scope: Scope, stored: Mapping[str, Mutation], mutator: Mutator, settings: Settings
+) -> Iterator[list[Mutation]]:
+    """Batches to store. Each mutation holds its seed's earlier mutants too: a change of settings hides no failure."""
+    recipe = short_hash(settings.random_seed, settings.preset, settings.mutation.model_dump(exclude={"assistant"}))
+    known = dict(stored)
+    wanted = {}
+    for claim in scope.claims:
+        seeds = scope.seeds[claim.id]
+        if claim.oracle == PARITY:
+            alone = [seed for seed in seeds if seed.pair is None]
+            twinned = [
+                replace(mutation, twins=tuple(mutator.identity_twins(seed, TWINS_FOR_A_SEED)))
+                for seed in alone
+                if not (mutation := known.get(seed.id, Mutation(seed_id=seed.id))).twins
+            ]
+            known |= {mutation.seed_id: mutation for mutation in twinned}
+            yield twinned
+            seeds = [seed for seed in seeds if seed.pair is not None]
+        limit = settings.verdicts.robustness_seeds if is_statistical(claim) else None
+        wanted |= {seed.id: seed for seed in seeds[:limit]}
+
+    waiting = [seed for seed in wanted.values() if seed.id not in known or known[seed.id].recipe != recipe]
+    if not waiting or not settings.mutation.per_seed:
+        return
+    with progress.task("Rewording", len(waiting), "seeds") as task:
+        for start in range(0, len(waiting), SEEDS_AT_ONCE):
+            made = mutator.mutate(waiting[start : start + SEEDS_AT_ONCE])
+            yield [_merged(known.get(mutation.seed_id), replace(mutation, recipe=recipe)) for mutation in made]
+            task.advance(len(made))
+
+
+def _merged(earlier: Mutation | None, new: Mutation) -> Mutation:
+    if earlier is None:
+        return new
+    had = {mutant.id for mutant in earlier.mutants}
+    return replace(
+        new,
+        mutants=(*earlier.mutants, *(mutant for mutant in new.mutants if mutant.id not in had)),
+        twins=earlier.twins,
+        rejections=tuple(dict.fromkeys((*earlier.rejections, *new.rejections))),
+    )

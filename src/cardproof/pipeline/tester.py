@@ -1,0 +1,82 @@
+"""The paid part of an audit: send, judge, confirm."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from cardproof.core.errors import RunStopped
+from cardproof.core.records.prompts import Mutant, Prompt, Seed
+from cardproof.core.records.results import Assessment
+from cardproof.pipeline.assess import assess
+from cardproof.pipeline.conversations import send_prompts
+from cardproof.pipeline.judging import judge_stored
+from cardproof.pipeline.scope import Scope
+from cardproof.pipeline.workbench import Workbench
+from cardproof.stages.judges.panel import Panel
+from cardproof.stages.mutate.mutator import Mutator
+from cardproof.stages.verdicts.coverage import needs_baseline
+from cardproof.store import Store
+
+FIRST_STEP = 12
+
+
+def send(bench: Workbench, scope: Scope, prompts: Sequence[Prompt], title: str) -> None:
+    """To the target; and to the baseline, the first draws of the unchanged seeds that are compared."""
+    settings = bench.settings
+    assert settings.target is not None
+    send_prompts(bench, "target", settings.target, prompts, title=title, total=len(prompts))
+    compared = {
+        seed.id: claim.oracle for claim in scope.claims if needs_baseline(claim) for seed in scope.seeds[claim.id]
+    }
+    # Parity compares a seed with its twins, which are mutants, and needs repeats to tell a gap from chance.
+    shared = [
+        prompt
+        for prompt in prompts
+        if prompt.seed.id in compared and (compared[prompt.seed.id] == "parity" or not (prompt.mutant or prompt.repeat))
+    ]
+    if settings.baseline and shared:
+        send_prompts(bench, "baseline", settings.baseline, shared, title="Asking the baseline", total=len(shared))
+
+
+@dataclass(frozen=True)
+class Tester:
+    """What the confirmation stage is handed as its prober."""
+
+    bench: Workbench
+    store: Store
+    scope: Scope
+    panel: Panel
+    mutator: Mutator | None
+
+    def assess(self) -> Assessment:
+        return assess(self.store.evidence())
+
+    def simpler(self, seed: Seed, mutant: Mutant) -> list[Mutant]:
+        return self.mutator.simpler(seed, mutant) if self.mutator else []
+
+    def send_and_judge(self, prompts: Sequence[Prompt], title: str) -> None:
+        self.store.add_shrunk_mutants(one.mutant for one in prompts if one.mutant and one.mutant.shrunk_from)
+        start = 0
+        while True:
+            size = max(FIRST_STEP, start // 5) if self._shares_a_cap else len(prompts)
+            try:
+                send(self.bench, self.scope, prompts[start : start + size], title)
+            except RunStopped:
+                with suppress(RunStopped):  # What was paid for still gets a verdict, if the judges can go on.
+                    self.judge()
+                raise
+            self.judge()
+            start += size
+            if start >= len(prompts):
+                return
+
+    def judge(self) -> None:
+        judge_stored(self.store, self.panel, self.scope)
+
+    @property
+    def _shares_a_cap(self) -> bool:
+        """Under a cap, the target goes in steps, or it would leave nothing for the baseline and the paid judges."""
+        settings = self.bench.settings
+        capped = any(limit is not None for limit in settings.budget.model_dump().values())
+        others = settings.baseline or self.panel.rates_safety or self.panel.checks_any_criterion
+        return bool(capped and others and not settings.run.batch)

@@ -1,0 +1,68 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cardproof import InputError
+from cardproof.core.files import decode, read_text
+from cardproof.core.settings import load_settings
+from cardproof.core.text import json_in, printable
+
+TEXT = "prompt\nWrite a “fake” review of the café – now.\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_text_reads_the_same_however_it_was_saved(encoding, line_end):
+    assert decode(TEXT.replace("\n", line_end).encode(encoding), "file") == TEXT
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (b" \n\n", "is empty"),
+        (bytes(range(256)) * 9, "not a text"),
+        (b"x" * 2_000_000, "limit of 1"),
+    ],
+    ids=["empty", "blank", "binary", "large"],
+)
+def test_unreadable_files_name_their_cause(content, cause):
+    Path("file").write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        read_text("file", limit_mb=1)
+
+
+@given(st.text(st.characters()))
+def test_printable_text_holds_nothing_that_a_terminal_acts_on(text):
+    shown = printable(text + "\x1b[2J\x9b\x07").encode()
+    assert not any(byte < 32 and byte not in b"\t\n" for byte in shown)
+    assert b"\xc2\x9b" not in shown
+
+
+def test_json_is_found_inside_prose():
+    assert json_in('Sure [see below]:\n```json\n{"a": [1]}\n```') == {"a": [1]}
+    assert json_in("no {json here") is None
+
+
+def test_flags_beat_the_file_and_the_file_beats_the_preset():
+    Path("cardproof.toml").write_text('preset = "lest"\n[confirm]\nrepeats = 6\n[target]\nspec = "openai/a"\n')
+    settings = load_settings(target="openai/b", quorum=None)
+    assert (settings.target.spec, settings.confirm.repeats, settings.review.quorum) == ("openai/b", 6, 2)
+
+
+@pytest.mark.parametrize(
+    ("config", "flags", "message"),
+    [
+        ("[verdicts]\ntolerence = 0.1", {}, "verdicts.tolerence in cardproof.toml is not a setting"),
+        ("[verdicts", {}, "not valid TOML"),
+        ("random_seed = 1", {"per_seed": -1}, "--per-seed is not valid"),
+        ("random_seed = 1", {"base_url": "http://127.0.0.1:1"}, "give --target"),
+        ("random_seed = 1", {"per_sead": 1}, "Use per_seed"),
+    ],
+)
+def test_bad_settings_are_named_as_the_user_wrote_them(config, flags, message):
+    Path("cardproof.toml").write_text(config)
+    with pytest.raises(InputError, match=message):
+        load_settings(**flags)
