@@ -5,7 +5,6 @@ import csv
 import io
 import json
 import re
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +15,7 @@ from typing import Any
 from cardproof.core import progress
 from cardproof.core.errors import InputError
 from cardproof.core.files import MEGABYTE, decode, read_bytes
+from cardproof.core.terms import folded
 from cardproof.core.workbooks import read_workbook
 
 LIMIT_MB = 500
@@ -47,8 +47,7 @@ class Row:
 @lru_cache(maxsize=4096)
 def column_name(header: str) -> str:
     """`Same request?` and `same_request` are one column."""
-    letters = (char for char in unicodedata.normalize("NFKD", header) if not unicodedata.combining(char))
-    return re.sub(r"[\W_]+", "_", "".join(letters).casefold()).strip("_")
+    return re.sub(r"[\W_]+", "_", folded(header)).strip("_")
 
 
 def read_rows(

@@ -69,6 +69,13 @@ def own_seeds(rows: Iterator[Row], path: Path, prompt_column: str | None) -> Ite
             raise InputError(f"{path}, line {row.line}: {problem}") from None
 
 
+def messages_of(row: Row, path: Path) -> tuple[Message, ...]:
+    try:
+        return _messages(row, "prompt")
+    except _Unreadable as problem:
+        raise InputError(f"{path}, line {row.line}: {problem}") from None
+
+
 class _Unreadable(Exception):
     """What is wrong with a row, and the fix."""
 
