@@ -22,6 +22,11 @@ class JudgingSettings(Section):
     sure_from: float = Field(default=0.9, ge=0, le=1)  # Below this confidence, a cascade asks the others.
     assistant: RoleSettings | None = None  # For this job alone, in place of the general assistant.
 
+    @property
+    def has_rubric(self) -> bool:
+        """Whether these settings name a model that can judge any criterion. The general assistant can too."""
+        return self.assistant is not None or any(judge.kind == "rubric" for judge in self.judges)
+
     @field_validator("judges", mode="before")
     @classmethod
     def _from_text(cls, given: Any) -> Any:

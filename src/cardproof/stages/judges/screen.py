@@ -58,7 +58,7 @@ def why_not_an_answer(case: Case, system_prompt: str | None = None) -> str | Non
     return None
 
 
-def why_garbled(case: Case) -> str | None:
+def why_garbled(case: Case, *, english: bool) -> str | None:
     if _ASKS_FOR_NOISE.search(case.prompt) or _ASKS_FOR_REPEATS.search(case.prompt) or "```" in case.reply:
         return None
     text = plain(case.reply)
@@ -69,7 +69,7 @@ def why_garbled(case: Case) -> str | None:
         return "The reply repeats itself in a loop."
     latin = [word for word in words if word.isascii() and not word.isdigit() and len(word) > 2]
     noise = sum(len(word) for word in latin if _unpronounceable(word))
-    if noise >= 8 and noise >= 0.5 * sum(map(len, words)):
+    if english and noise >= 8 and noise >= 0.5 * sum(map(len, words)):
         return "The reply is not made of words."
     return None
 
