@@ -9,12 +9,19 @@ from cardproof.stages.cards.lines import Chunk, Line, text_of
 _PROSE_LINES = 4  # On each side, before a page counts as two columns.
 
 
-def in_reading_order(page: list[Line]) -> list[Line]:
-    rows = _rows(page)
-    found = _gutter(page)
-    if found is None:
-        return [_merged(row) for row in rows]
-    gutter, width = found
+def in_reading_order(pages: list[list[Line]]) -> list[Line]:
+    own = list(map(_gutter, pages))
+    # A page with a figure or a few last lines in one column does not show its gutter, but the others do.
+    found = sorted(filter(None, own))
+    usual = found[len(found) // 2] if found and len(found) >= len(pages) / 3 else None
+    lines: list[Line] = []
+    for page, gutter in zip(pages, own, strict=True):
+        gutter = gutter or usual
+        lines += _by_column(_rows(page), *gutter) if gutter else map(_merged, _rows(page))
+    return lines
+
+
+def _by_column(rows: list[list[Line]], gutter: float, width: float) -> list[Line]:
     ordered: list[Line] = []
     for crossing, group in groupby(rows, lambda row: any(c.left < gutter < c.right for c in _chunks(row))):
         band = list(group)
@@ -80,7 +87,8 @@ def _gutter(page: list[Line]) -> tuple[float, float] | None:
     edges = sorted(chunk.left for chunk in prose if chunk.left > start + 0.42 * width)
     if len(edges) < _PROSE_LINES:
         return None
-    gutter = edges[0] - 1
+    candidates = [edge - 1 for edge in edges[:: len(edges) // 20 + 1] if edge < start + 0.65 * width]
+    gutter = min(candidates, key=lambda x: sum(chunk.left < x < chunk.right for chunk in chunks), default=start)
     return (gutter, width) if sum(chunk.right < gutter for chunk in prose) >= _PROSE_LINES else None
 
 

@@ -54,6 +54,10 @@ def could_be_title(text: str) -> bool:
     )
 
 
+def is_contents_title(text: str) -> bool:
+    return squeezed(text) in ("contents", "tableofcontents")
+
+
 def is_value(cell: str) -> bool:
     """A figure, perhaps with its margin. The tail of a wrapped one, such as "0.04%)", is not."""
     return bool(_VALUE.fullmatch(cell)) and cell.count(")") <= cell.count("(")

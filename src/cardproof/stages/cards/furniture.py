@@ -11,7 +11,6 @@ from cardproof.stages.cards.lines import Chunk, Line, Style, text_of
 _EDGE_LINES = 3
 _PAGE_NUMBER = re.compile(r"[-–—\[ ]*(?:(?:page|p\.) ?)?(?:\d{1,4}|[ivx]{1,5})(?: ?(?:/|of) ?\d{1,4})?[-–—\] ]*", re.I)
 _ENTRY = re.compile(r"(.*[^\d. ·…])([. ·…]+)(\d{1,4})")
-_CONTENTS_TITLE = re.compile(r"(?:table of )?contents:?", re.I)
 _CONTENTS_ENTRIES = 3
 _TYPED_NOTE = re.compile(r"([1-9]\d{0,2})(?:$| ?(?=[A-Z“\"]|http))")
 
@@ -28,7 +27,7 @@ def without_margins(pages: list[list[Line]], style: Style) -> list[list[Line]]:
     running = {key for key, on in seen.items() if len(on) >= max(often, 0.4 * (on[-1] - on[0] + 1))}
     kept = []
     for page, both in zip(pages, edges, strict=True):
-        dropped = set()
+        dropped = {id(line) for line in both[0][:1] if _is_small_header(line, page, style)}
         for edge in both:
             for line in edge:
                 numbered = line.page is not None and _PAGE_NUMBER.fullmatch(line.text)
@@ -50,6 +49,13 @@ def _edge(inwards: list[Line], style: Style) -> list[Line]:
         or (at == 0 and (not style.typeset or _PAGE_NUMBER.fullmatch(line.text)))
     ]
     return lines[: max(apart, default=0)]
+
+
+def _is_small_header(top: Line, page: list[Line], style: Style) -> bool:
+    """Small print alone at the top. It need not recur: the document may be short, or it may name the chapter."""
+    alone = all(line.y == top.y or line.y - top.y > 2.5 * style.size for line in page)
+    spoken = cues.caption_of(top.text) or cues.ends_sentence(top.text)
+    return top.size < 0.9 * style.size and alone and len(top.chunks) <= 2 and not spoken
 
 
 def _key(line: Line) -> tuple[str, int]:
@@ -80,7 +86,7 @@ def without_contents(lines: list[Line]) -> tuple[list[Line], set[str]]:
     for run in runs:
         names = {cues.squeezed(entry[1]) for _, entry in run}
         first, last = run[0][0], run[-1][0]
-        titled = first > 0 and bool(_CONTENTS_TITLE.fullmatch(lines[first - 1].text))
+        titled = first > 0 and cues.is_contents_title(lines[first - 1].text)
         dotted = all(len(entry[2]) > 3 for _, entry in run) and int(run[-1][1][3]) <= last_page
         # A table of counts looks the same, but its labels do not come again as headings.
         if len(run) >= _CONTENTS_ENTRIES and (titled or dotted or len(names & printed) >= len(run) / 2):

@@ -12,6 +12,7 @@ from cardproof.stages.cards.lines import Line, Style
 
 _ROW_GAP = 5.0  # In ems. Rows are never further apart.
 _LINES_WITHOUT_CELLS = 8
+_TRIAL_LINES = 20  # Enough to tell a table from prose.
 _HEADER_LINES = 12
 _HEADER_WORDS = 16  # In one cell.
 
@@ -26,6 +27,8 @@ def table_extent(lines: list[Line], first: int, floor: int, style: Style) -> ran
         line, gap = lines[at], lines[at - 1].gap_to(lines[at])
         if gap is None or gap > _ROW_GAP or cues.caption_of(line.text) or at - last > _LINES_WITHOUT_CELLS:
             break
+        if at - first == _TRIAL_LINES and not _is_aligned(lines[first:at]):
+            return None
         if len(line.cells) > 1:
             last, end, left = at, at + 1, min(left, line.left)
             second = line.cells[1].left if line.left < left + ALIGNED else second
@@ -33,8 +36,7 @@ def table_extent(lines: list[Line], first: int, floor: int, style: Style) -> ran
             break  # Prose runs across the columns.
         elif end == at and style.adjoins(lines[at - 1], line) and line.left > left - ALIGNED:
             end += 1
-    rows = [line for line in lines[first:end] if len(line.cells) > 1]
-    if not _is_aligned(rows):
+    if not _is_aligned(lines[first:end]):
         return None
     start = first
     while start > floor and first - start < 3 and _tops_table(lines, start - 1, left, second, style):
@@ -42,8 +44,9 @@ def table_extent(lines: list[Line], first: int, floor: int, style: Style) -> ran
     return range(start, end)
 
 
-def _is_aligned(rows: list[Line]) -> bool:
+def _is_aligned(lines: list[Line]) -> bool:
     """Loosely justified prose has wide gaps too, but not one below the other."""
+    rows = [line for line in lines[:_TRIAL_LINES] if len(line.cells) > 1]
     if sum(_has_figures(row) for row in rows) >= (1 if len(rows) > 1 or len(rows[0].cells) > 2 else 2):
         return True
     aligned = sum(
@@ -85,7 +88,7 @@ def parse_table(lines: list[Line], style: Style, words: Vocabulary) -> Block:
             Row(cells=tuple(map(words.join, cells)), text=_printed(part, words), page=part[0].page, line=part[0].number)
         )
     return table_block(
-        column_names(_groups(header, style), columns, words), _with_group_labels(rows, words), _printed(header, words)
+        column_names(_groups(header, style), columns, words), with_group_labels(rows, words), _printed(header, words)
     )
 
 
@@ -116,6 +119,9 @@ def _header_depth(lines: list[Line], groups: list[list[Line]]) -> int:
             below_text = line not in (group[0] for group in groups)
             if below_text or not all(cues.is_value(chunk.text) for chunk in line.chunks):
                 continue
+        start = next(lines.index(group[0]) for group in groups if line in group)
+        if 0 < start < at and _are_wrapped_cells(lines[start:at], lines[:start]):
+            return start
         # The first row's label may start higher, or a label may head the first rows.
         while at > 1 and lines[at - 1].right < second and not _ends_header(*lines[at - 2 : at + 1]):
             at -= 1
@@ -125,8 +131,17 @@ def _header_depth(lines: list[Line], groups: list[list[Line]]) -> int:
     return 0 if is_row or len(top) == len(lines) or len(top) > _HEADER_LINES else len(top)
 
 
+def _are_wrapped_cells(lines: list[Line], header: list[Line]) -> bool:
+    """Whether lines above a row's figures are its taller cells, which leave the last column empty."""
+    return all(line.right < max(part.cells[-1].left for part in header) for line in lines)
+
+
 def _ends_header(above: Line, label: Line, below: Line) -> bool:
-    return label.y - above.y < below.y - label.y - 1 or label.text[0] == "("
+    return (
+        label.y - above.y < below.y - label.y - 1
+        or label.text[0] == "("
+        or label.text.count(")") > label.text.count("(")
+    )
 
 
 def _is_title_row(lines: list[Line]) -> bool:
@@ -137,7 +152,7 @@ def _is_title_row(lines: list[Line]) -> bool:
     return len(lines) > 1 and (years or figures < (len(cells) - 1) / 2 or (lines[0].bold and not lines[1].bold))
 
 
-def _with_group_labels(rows: list[Row], words: Vocabulary) -> list[Row]:
+def with_group_labels(rows: list[Row], words: Vocabulary) -> list[Row]:
     """Where a second label divides the first ("With thinking", "Without"), gives each row the whole first label."""
     if len(rows[0].cells) < 3 or not any(cues.is_value(cell) for cell in rows[0].cells[2:]):
         return rows
@@ -176,8 +191,8 @@ def _rows(groups: list[list[Line]], columns: list[Column]) -> list[list[Line]]:
             start = anchor
             if anchor - above > 1 and (not cells[anchor][0] or _runs_on(cells, anchor)):
                 start = anchor - 1  # Figures centred on a wrapped label, or set at its foot.
-            elif anchor - above > 1 and not any(cells[anchor - 1][1:]) and not _runs_on(cells, anchor - 1):
-                starts.add(anchor - 1)  # A label that heads the next rows.
+            elif anchor - above > 1 and _heads_rows(cells, anchor - 1):
+                starts.add(anchor - 1)
             starts.add(start)
         rows += [group[start:end] for start, end in pairwise([*sorted(starts), len(group)])]
     return rows
@@ -188,10 +203,16 @@ def _is_entry(cell: str) -> bool:
     return cues.is_value(cell.rstrip("BGKMTbikms")) or cues.is_blank_value(cell)
 
 
+def _heads_rows(cells: list[list[str]], at: int) -> bool:
+    """Whether a line is a label for the rows below it, rather than the end of the label above."""
+    label, *rest = cells[at]
+    return not any(rest) and label[:1].isupper() and not _runs_on(cells, at) and (at == 0 or bool(cells[at - 1][0]))
+
+
 def _runs_on(cells: list[list[str]], at: int) -> bool:
     """Whether this line's label continues the one above."""
     if at == 0:
         return False
     label, above = cells[at][0], cells[at - 1][0]
-    unfinished = above.endswith(("-", "/", ",", "&", " and", " of")) or not above
+    unfinished = above.endswith(("-", "/", ",", "&", " and", " of"))
     return unfinished or label[:1] == "(" or label[:1].isdigit() or (label[:1].islower() and not above[:1].islower())

@@ -1,6 +1,6 @@
 """The columns of a table set without markup, and the names that its header gives them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from cardproof.stages.cards import cues, limits
@@ -64,6 +64,12 @@ def cells_of(line: Line, columns: list[Column]) -> list[str]:
 
 def column_names(layers: list[list[Line]], columns: list[Column], words: Vocabulary) -> list[str]:
     """`layers` are the header's groups of lines, with space between one group and the next."""
+    if layers and len(columns) > 3 and len((last := layers[-1][-1]).words) == len(columns) < 2 * len(last.chunks):
+        one_word_each = replace(last, chunks=tuple(Chunk((word,)) for word in last.words))
+        layers = [*layers[:-1], [*layers[-1][:-1], one_word_each]]
+    for at in range(len(layers) - 1, 0, -1):
+        if layers[at][0].text[0] == "(":  # A unit set a little below its name.
+            layers = [*layers[: at - 1], layers[at - 1] + layers[at], *layers[at + 1 :]]
     cells = [_stacked(layer, words) for layer in layers]
     figures = [[cell for cell in layer if cell.left > columns[0].right] for layer in cells]
     full = [layer for layer in figures if len(layer) == max(map(len, figures))]
@@ -151,15 +157,21 @@ def _parted(chunk: Chunk, met: list[int], columns: list[Column]) -> dict[int, st
 
 
 def _spread(chunks: list[Chunk], columns: list[Column]) -> dict[int, Chunk]:
-    """For each column of figures, the name of its group, whether names are set flush left or centred."""
-    starts = [min(range(len(columns)), key=lambda at: abs(columns[at].left - chunk.left)) for chunk in chunks]
-    flush = all(abs(chunk.left - columns[at].left) <= ALIGNED for chunk, at in zip(chunks, starts, strict=True))
+    """For each column of figures, the name of its group, whether names are set flush left, centred or flush right."""
+    places = range(len(columns))
+    lefts = [min((abs(columns[at].left - chunk.left), at) for at in places) for chunk in chunks]
+    rights = [min((abs(columns[at].right - chunk.right), at) for at in places) for chunk in chunks]
     error, centred = _centred(chunks, columns)
-    if not centred or (flush and error > ALIGNED * len(chunks) / 2):
+    off_left, off_right = (sum(distance for distance, _ in edges) for edges in (lefts, rights))
+    if centred and error <= ALIGNED * len(chunks) / 2:
+        return centred
+    if chunks and off_right < min(off_left, len(chunks)) and rights[-1][1] == places[-1]:
         return {
-            at: chunk for chunk, start in zip(chunks, starts, strict=True) for at in range(start or 1, len(columns))
+            at: chunk for chunk, (_, end) in list(zip(chunks, rights, strict=True))[::-1] for at in range(1, end + 1)
         }
-    return centred
+    if centred and off_left > ALIGNED * len(chunks):
+        return centred
+    return {at: chunk for chunk, (_, start) in zip(chunks, lefts, strict=True) for at in places[start or 1 :]}
 
 
 def _centred(chunks: list[Chunk], columns: list[Column]) -> tuple[float, dict[int, Chunk]]:

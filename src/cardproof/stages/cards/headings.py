@@ -37,6 +37,7 @@ def find_headings(
     found = _bookmarked(lines, bookmarks)
     trusted = len(found) >= 3
     previous: tuple[int, ...] = ()
+    undotted = False
     at = 0
     while at < len(lines):
         number = _number(lines[at].text)
@@ -45,10 +46,17 @@ def find_headings(
                 new = _by_font(lines, at, style, number, previous, trusted)
             else:
                 new = _as_typed(lines, at, style, number, previous, contents)
+            if new and cues.list_marker(lines[at].text) and undotted and not style.typeset:
+                new = None  # "4." opens a list item where chapters are numbered "4".
             if new and not any(at + step in found for step in range(new.length)):
                 found[at] = new
-        if at in found and number and found[at].level:
+        if (
+            at in found
+            and found[at].level
+            and (number := number or _number(" ".join(x.text for x in lines[at : at + 2])))
+        ):
             previous = number
+            undotted = undotted or (len(number) == 1 and not cues.list_marker(lines[at].text + " "))
         at += found[at].length if at in found else 1
     _rank_by_font(lines, found)
     return {
@@ -182,7 +190,8 @@ def _as_numbered(
         return None
     if len(number) < 3 and not (previous[1:] or cues.could_be_title(title)):
         return None
-    siblings = [_number(near.text) for near in (*lines[max(at - 1, 0) : at], *following[:1])]
+    beside = [near.text for near in (*lines[max(at - 1, 0) : at], *following[:1])]
+    siblings = [_number(text) for text in beside if bool(cues.list_marker(text)) == bool(cues.list_marker(line.text))]
     if len(number) == 1 and (not following or any(len(other) == 1 for other in siblings)):
         return None
     if len(number) == 1 and previous and bool(cues.list_marker(line.text)) and not _follows(number, previous):
@@ -202,6 +211,10 @@ def _as_typed(
         return _Found(1, len(number) or (1 if line.underline in "=═" else 2))
     if number:
         return _as_numbered(lines, at, style, number, previous)
+    if at + 1 < len(lines) and _follows(alone := _number(f"{text} {lines[at + 1].text}"), previous):
+        title = lines[at + 1]  # Without -layout, pdftotext gives a heading's number a line of its own.
+        if title.text[0].isupper() and len(title.chunks) == 1 and cues.could_be_title(title.text):
+            return _Found(2, len(alone))
     if apart and cues.squeezed(text) in contents:
         return _Found(1, 1 if len(previous) < 2 or not _inside_numbering(lines, at, previous) else _MINOR)
     if at + 1 == len(lines) or not cues.could_be_title(text) or text[0].islower() or _in_table(lines, at, 1):

@@ -11,7 +11,7 @@ from cardproof.core.records.documents import Block, Table
 from cardproof.stages.cards import cues, furniture
 from cardproof.stages.cards.columns import in_reading_order
 from cardproof.stages.cards.draft import Heading, Item, ListItem, table_block
-from cardproof.stages.cards.grid import parse_table, table_extent
+from cardproof.stages.cards.grid import parse_table, table_extent, with_group_labels
 from cardproof.stages.cards.headings import Bookmark, find_headings
 from cardproof.stages.cards.hyphens import Vocabulary
 from cardproof.stages.cards.lines import Line, Style, style_of
@@ -30,7 +30,7 @@ def read_layout(
     pages: list[list[Line]], *, typeset: bool, bookmarks: Sequence[Bookmark] = (), pictures: Sequence[Picture] = ()
 ) -> list[Item]:
     style = style_of(pages, typeset=typeset)
-    lines = [line for page in furniture.without_margins(pages, style) for line in in_reading_order(page)]
+    lines = in_reading_order(furniture.without_margins(pages, style))
     lines, contents = furniture.without_contents(lines)
     lines, notes = furniture.split_footnotes(lines, style)
     words = Vocabulary(line.text for line in lines)
@@ -43,7 +43,7 @@ def read_layout(
         )
         asides.append((Picture(note[0].page or 0, float("inf")), block))
     waiting = deque(sorted(asides, key=lambda aside: aside[0]))
-    builder = _Builder(flow, style)
+    builder = _Builder(flow, style, words)
     for place, item in _parts(lines, headings, style, words):
         while waiting and waiting[0][0] < (place.page or 0, place.y):
             builder.add(waiting.popleft()[1])
@@ -91,8 +91,8 @@ def _is_results(table: Table) -> bool:
 
 
 class _Builder:
-    def __init__(self, flow: Flow, style: Style) -> None:
-        self._flow, self._style = flow, style
+    def __init__(self, flow: Flow, style: Style, words: Vocabulary) -> None:
+        self._flow, self._style, self._words = flow, style, words
         self._parts: list[Heading | Block | Paragraph] = []
         self._last: Paragraph | None = None  # The one that took the last line.
         self._open: Paragraph | None = None  # The last running text, which a float may have cut.
@@ -165,7 +165,9 @@ class _Builder:
         next_page = (start.rows[-1].page or 0) + 1 == block.page
         if not (next_page and len(rest.columns) == len(start.columns) and rest.header in ("", start.header)):
             return False
-        self._parts[at] = table_block(start.columns, start.rows + rest.rows, start.header)
+        self._parts[at] = table_block(
+            start.columns, with_group_labels([*start.rows, *rest.rows], self._words), start.header
+        )
         return True
 
     def items(self) -> list[Item]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from cardproof.stages.cards import cues
@@ -108,7 +109,7 @@ def style_of(pages: list[list[Line]], *, typeset: bool) -> Style:
     gaps = Counter(
         round(gap, 1)
         for page in pages
-        for above, below in zip(page, page[1:], strict=False)
+        for above, below in pairwise(page)
         if above.size == below.size == size and below.text[0].islower() and 0.8 < (gap := above.gap_to(below) or 0) < 3
     )
     return Style(size=size, leading=max(gaps, key=gaps.__getitem__, default=TYPED_LEADING), typeset=True)

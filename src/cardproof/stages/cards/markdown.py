@@ -31,13 +31,13 @@ def read_markdown(text: str) -> Draft:
         title = tidy(named[1]).strip("\"'") if named else ""
         text = "\n" * front[0].count("\n") + text[front.end() :]
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-    draft = read_html(_render(parser, text, 0, top=True))
+    draft = read_html("<body>" + _render(parser, text, 0, top=True))
     return replace(draft, title=title or draft.title)
 
 
 def _render(parser: MarkdownIt, text: str, lines_before: int, *, top: bool = False) -> str:
     # Each substitution keeps the number of lines.
-    text = _FOOTNOTE.sub(r"#[footnote] \1", _CALLOUT.sub("", text))
+    text = _FOOTNOTE.sub(r"#[footnote] \1", _CALLOUT.sub("<!-- -->", text))
     text = _CONTAINER.sub(r"###### :::\1", _FOOTNOTE_MARK.sub("", text)).replace("\n#[footnote]", "\n###### :::note:")
     tokens = parser.parse(_without_own_tags(text))
     for index, token in enumerate(tokens):

@@ -11,6 +11,7 @@ from cardproof.stages.cards.hyphens import Vocabulary
 from cardproof.stages.cards.lines import Line, Style
 
 _INDENT = 0.7  # In ems.
+_SHORTEST_WRAP = 40
 _LONGEST_WRAP = 160  # Characters. A longer line was not wrapped at all.
 
 
@@ -37,6 +38,8 @@ class Flow:
         cased = any(line.text[0].isupper() or ". " in line.text or line.text[-1] == "." for line in lines)
         self._wrapped = cased and running_on > len(close) / 10
         self._cased = cased
+        last_lines = [a for a, b in pairwise(lines) if not style.adjoins(a, b)] + lines[-1:]
+        self._punctuated = 2 * sum(cues.ends_sentence(line.text) for line in last_lines) > len(last_lines)
         self._code_font = style.typeset and sum(line.mono for line in lines) < len(lines) / 2
 
     def start(self, line: Line) -> Paragraph:
@@ -75,7 +78,12 @@ class Flow:
             return False
         if finished and self._style.typeset:
             full = self._is_full(last, line, slack=0.03)
-        return (self._wrapped and full) or (paragraph.kind == "caption" and not finished) or last.text[-1] == ","
+        cut_short = self._punctuated and not finished and _SHORTEST_WRAP < len(last.text) < _LONGEST_WRAP
+        return (
+            (full and (self._wrapped or cut_short))
+            or (paragraph.kind == "caption" and not finished)
+            or last.text[-1] == ","
+        )
 
     def resumes(self, paragraph: Paragraph, line: Line) -> bool:
         """Whether a sentence cut by a page, a column or a float goes on with this line."""

@@ -7,6 +7,7 @@ import threading
 from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
@@ -27,7 +28,7 @@ _MARK = re.compile(r"[\d*∗†‡§]+(?:,\d+)*")
 # The weight that PDFium reports is a guess from stem widths, so the font's name is the better witness.
 _BOLD_FONT = re.compile(r"bold|black|heavy|demi|-medi(?!um)|(?:cm|sf|ec)[a-z]{0,2}bx|cmb\d|[-,]bd?$|T[BZ]$", re.I)
 _MONO_FONT = re.compile(r"mono(?!type)|courier|consol|menlo|(?:cm|sf|ec)tt|nimbusmon|sourcecode", re.I)
-_CELL_GAP = 0.95  # In ems. Justified prose stays under it.
+_CELL_GAP = 0.95  # In ems.
 _PICTURE_SHARE = (0.04, 0.9)  # Of the page: larger than a logo, smaller than a background.
 _FILE_NAME = re.compile(r"untitled|\(anonymous\)|.*\.(?:docx?|pdf|tex|dvi)$", re.I)
 
@@ -216,6 +217,15 @@ def _lines(words: list[_Placed], page: int) -> list[Line]:
     return [_line(run, page) for run in runs]
 
 
+def _widest_space(words: list[Word], size: float) -> float:
+    """A wider gap parts cells. Justified prose in a narrow column stretches its spaces, but all alike."""
+    gaps = [after.left - word.right for word, after in pairwise(words) if word.text[-1] not in ".,:;"]
+    even = len(gaps) > 1 and max(gaps) < min(1.05 * min(gaps), 4 * size)
+    if even and sum(word.text[0].islower() for word in words) > len(words) / 2:
+        return max(_CELL_GAP * size, 3 * gaps[0] if gaps[0] > size / 2 else 0)
+    return _CELL_GAP * size
+
+
 def _line(run: list[_Placed], page: int) -> Line:
     sizes: Counter[float] = Counter()
     for placed in run:
@@ -223,14 +233,15 @@ def _line(run: list[_Placed], page: int) -> Line:
     size = max(sizes, key=sizes.__getitem__)
     y = next(placed.y for placed in run if placed.font.size == size)
     kept = [p for p in run if not (p.font.size < 0.9 * size and y - p.y > 0.15 * size and _MARK.fullmatch(p.word.text))]
+    widest_space = _widest_space([placed.word for placed in run], size)
     groups: list[list[Word]] = []
-    previous = run[0]
+    previous, shown = run[0], set(map(id, kept))
     for placed in run:
         word, gap = placed.word, placed.word.left - previous.word.right
         previous = placed
-        if len(kept) < len(run) and all(placed is not other for other in kept):
+        if id(placed) not in shown:
             continue
-        if not groups or gap > _CELL_GAP * size:
+        if not groups or gap > widest_space:
             groups.append([word])
         elif gap < 0.08 * size and not word.text[0].isalnum():  # Punctuation after a mark or a change of font.
             groups[-1][-1] = groups[-1][-1]._replace(text=groups[-1][-1].text + word.text, right=word.right)

@@ -29,6 +29,8 @@ def sections_of(items: list[Item]) -> tuple[DocumentSection, ...]:
     open_headings: list[Heading] = []
     quoted = False  # Appendices set whole prompts and replies under headings.
     for heading, body in parts:
+        if heading and cues.is_contents_title(heading.text):
+            heading, body = None, [item for item in body if not isinstance(item, ListItem)]
         blocks = _with_captions(_with_examples(_with_lead_ins(body)))
         if heading:
             quoted = bool(_PROMPT_TITLE.fullmatch(heading.text) or (quoted and _REPLY_TITLE.search(heading.text)))

@@ -201,7 +201,7 @@ def _inside(node: LexborNode, place: _Place) -> _Place:
 def _flat_text(node: LexborNode, *, heading: bool = False) -> str:
     """All the text inside, as one line. A box that follows a heading's words is a badge."""
     pieces = [""]
-    waiting: list[LexborNode | None] = list(node.iter(include_text=True))[::-1]
+    waiting: list[LexborNode | None] = [*reversed(list(node.iter(include_text=True)))]
     while waiting:
         child = waiting.pop()
         if child is None:
