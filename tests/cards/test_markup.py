@@ -86,6 +86,13 @@ def test_a_contents_list_is_no_section(read):
     assert (card.paths, card.texts()) == ([("Safety",)], ["It declines."])
 
 
+def test_rules_set_as_headings_are_text_too(read):
+    assert read("# Policy\n## Never write reviews\n## Be polite", "a.md").texts() == [
+        "Never write reviews",
+        "Be polite",
+    ]
+
+
 def test_page_comments(read):
     assert [block.page for block in read("<!-- p.7 -->\n\nOne.\n\n<!-- page 8 -->\n\nTwo.", "a.md").blocks] == [7, 8]
 

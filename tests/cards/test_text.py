@@ -45,6 +45,11 @@ def test_encodings(read, encoding):
     assert card.card.sha256 == hashlib.sha256(text.encode(encoding)).hexdigest()
 
 
+@pytest.mark.parametrize("name", ["policy.txt", "policy.md"])
+def test_text_saved_from_a_terminal(read, name):
+    assert read("\x1b[32mIt declines.\x1b[0m\x00", name).texts() == ["It declines."]
+
+
 def test_headings_as_typists_mark_them(read):
     card = read(
         "Support policy\n==============\n\nIt applies to all.\n\nReviews\n-------\nIt writes none.\n\n"

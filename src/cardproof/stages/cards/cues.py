@@ -44,13 +44,17 @@ def ends_sentence(text: str) -> bool:
     return bool(_SENTENCE_END.search(text[-40:]))
 
 
+def is_rule(text: str) -> bool:
+    return bool(_RULE.search(text))
+
+
 def could_be_title(text: str) -> bool:
     """For text that only its looks mark as a heading. A rule taken for one would never be tested."""
     return (
         0 < len(text.split()) <= 12
         and sum(map(str.isalpha, text)) >= 2
         and text[-1] not in ".,;!"
-        and not (_RULE.search(text) or caption_of(text) or bullet(text))
+        and not (is_rule(text) or caption_of(text) or bullet(text))
     )
 
 

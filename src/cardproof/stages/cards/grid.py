@@ -87,9 +87,7 @@ def parse_table(lines: list[Line], style: Style, words: Vocabulary) -> Block:
         rows.append(
             Row(cells=tuple(map(words.join, cells)), text=_printed(part, words), page=part[0].page, line=part[0].number)
         )
-    return table_block(
-        column_names(_groups(header, style), columns, words), with_group_labels(rows, words), _printed(header, words)
-    )
+    return table_block(column_names(_groups(header, style), columns, words), rows, _printed(header, words))
 
 
 def _printed(lines: list[Line], words: Vocabulary) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from cardproof.core.records.documents import Block, Table
+from cardproof.core.records.documents import Block, Row, Table
 from cardproof.stages.cards import cues, furniture
 from cardproof.stages.cards.columns import in_reading_order
 from cardproof.stages.cards.draft import Heading, Item, ListItem, table_block
@@ -94,6 +94,7 @@ class _Builder:
     def __init__(self, flow: Flow, style: Style, words: Vocabulary) -> None:
         self._flow, self._style, self._words = flow, style, words
         self._parts: list[Heading | Block | Paragraph] = []
+        self._rows: dict[int, list[Row]] = {}  # Of tables that go on over pages, by their place.
         self._last: Paragraph | None = None  # The one that took the last line.
         self._open: Paragraph | None = None  # The last running text, which a float may have cut.
 
@@ -162,18 +163,20 @@ class _Builder:
         before = self._parts[at] if self._parts else None
         if not (isinstance(before, Block) and (start := before.table) and (rest := block.table)):
             return False
-        next_page = (start.rows[-1].page or 0) + 1 == block.page
+        rows = self._rows.setdefault(at, list(start.rows))
+        next_page = (rows[-1].page or 0) + 1 == block.page
         if not (next_page and len(rest.columns) == len(start.columns) and rest.header in ("", start.header)):
             return False
-        self._parts[at] = table_block(
-            start.columns, with_group_labels([*start.rows, *rest.rows], self._words), start.header
-        )
+        rows += rest.rows
         return True
 
     def items(self) -> list[Item]:
         items: list[Item] = []
         indents: list[float] = []
-        for part in self._parts:
+        for at, part in enumerate(self._parts):
+            if isinstance(part, Block) and (table := part.table):
+                rows = with_group_labels(self._rows.get(at) or list(table.rows), self._words)
+                part = table_block(table.columns, rows, table.header)
             item = self._flow.finish(part) if isinstance(part, Paragraph) else part
             if isinstance(item, ListItem):
                 indents = [*(indent for indent in indents if indent < item.depth - _SAME_INDENT), item.depth]

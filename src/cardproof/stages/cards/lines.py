@@ -18,23 +18,15 @@ class Word(NamedTuple):
     mark: str = ""  # The footnote's mark that followed it.
 
 
-@dataclass(frozen=True, slots=True)
 class Chunk:
     """Words with no wide gap between them: a line of prose, or a line of one cell."""
 
-    words: tuple[Word, ...]
+    __slots__ = ("left", "right", "text", "words")
 
-    @property
-    def text(self) -> str:
-        return " ".join(word.text for word in self.words)
-
-    @property
-    def left(self) -> float:
-        return self.words[0].left
-
-    @property
-    def right(self) -> float:
-        return self.words[-1].right
+    def __init__(self, words: tuple[Word, ...]) -> None:
+        self.words = words
+        self.text = " ".join(word.text for word in words)
+        self.left, self.right = words[0].left, words[-1].right
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

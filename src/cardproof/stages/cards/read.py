@@ -29,7 +29,8 @@ _SUFFIXES = {"text/html": ".html", "application/xhtml+xml": ".html", "text/markd
 _WEB_PAGE = re.compile(
     r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--(?:(?!-->).)*-->\s*)*<(?:!doctype html|html|head|body)\b", re.I | re.S
 )
-_HTML_BLOCK = re.compile(r"</(?:p|h[1-6]|li|div|td)>", re.I)
+_TERMINAL_CODES = re.compile(r"\x1b\[[\d;]*m|\x00")
+_HTML_BLOCK =  re.compile(r"</(?:p|h[1-6]|li|div|td)>", re.I)
 _MARKDOWN = re.compile(r"^(?:#{1,6} \S|```|~~~[a-z]|\|? ?:?-{3,}:? ?\||(?:[-*] |\d+\. )?\*\*\w[^*\n]*\*\*)", re.M)
 
 
@@ -126,7 +127,7 @@ def _text(data: bytes, suffix: str, charset: str | None, name: str) -> str:
         raise
     limits.check(len(text), limits.CHARACTERS, "characters")
     limits.check(text.count("\n"), limits.LINES, "lines")
-    return text
+    return _TERMINAL_CODES.sub("", text)
 
 
 def _is_html(text: str, suffix: str) -> bool:

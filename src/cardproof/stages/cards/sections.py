@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from cardproof.core.records.documents import Block, DocumentSection
 from cardproof.stages.cards import cues
@@ -20,9 +21,12 @@ _LEAD_IN_CHARACTERS = 1000
 
 def sections_of(items: list[Item]) -> tuple[DocumentSection, ...]:
     parts: list[tuple[Heading | None, list[Block | ListItem]]] = [(None, [])]
-    for item in items:
+    for item, following in pairwise([*items, Heading(text="", level=0)]):
         if isinstance(item, Heading):
-            parts.append((item, []))
+            empty = isinstance(following, Heading) and following.level <= item.level
+            # A rule set as a heading, with nothing under it, is all there is to test.
+            own_text = [Block(kind="paragraph", text=item.text, page=item.page)] if cues.is_rule(item.text) else []
+            parts.append((item, [*own_text] if empty else []))
         else:
             parts[-1][1].append(item)
     sections = []

@@ -50,7 +50,7 @@ def read_html(html: str) -> Draft:
 def _check_nesting(html: str) -> None:
     """The parser's time grows with the square of the depth, so this comes first."""
     depth = 0
-    for tag in re.finditer(r"<(/?)(?:div|section|ul|ol|blockquote|table)[\s>]", html, re.I):
+    for tag in re.finditer(r"<(/?)(?:div|section|article|aside|figure|[uod]l|blockquote|table)[\s>]", html, re.I):
         depth = max(depth - 1, 0) if tag[1] else depth + 1
         limits.check(depth, limits.NESTING, "levels of nesting")
 
