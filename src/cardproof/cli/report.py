@@ -1,5 +1,6 @@
 """`report`."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -23,7 +24,7 @@ def report(
     as_json: Annotated[bool, Option("--json", help="Print the JSON report, on one line.")] = False,
 ) -> None:
     """Write an audit's report, from its evidence and votes as they are now."""
-    from cardproof.core import progress
+    from cardproof.core import codec, progress
     from cardproof.core.errors import InputError
     from cardproof.outputs.report import check_format, render
     from cardproof.pipeline.assess import load
@@ -35,12 +36,22 @@ def report(
     if as_json and format != "json" and out is None:
         raise InputError(f"--json and --format {format} both want standard output. Drop one, or add --out FILE.")
     ReleaseGate.of(fail_on, min_coverage)  # A misspelt verdict is refused before anything is written.
-    assessment = load(folder)
-    text = publish(assessment, format, out, redact=redact)
-    if out is not None:
-        progress.note(f"Wrote {out}")
-    if out is None or as_json:
-        # As bytes: the page and the XML declare UTF-8, whatever the terminal's encoding.
-        sys.stdout.buffer.write((text if out is None else render(assessment, "json", redact=redact)).encode())
+    with codec.bulk_loading():
+        assessment = load(folder)
+        text = publish(assessment, format, out, redact=redact)
+        if out is not None:
+            progress.note(f"Wrote {out}")
+        if out is None or as_json:
+            _print(text if out is None else render(assessment, "json", redact=redact))
+        verdicts.enforce(assessment, fail_on, min_coverage)
+        del assessment  # Or the collector wakes up to walk a million records.
+
+
+def _print(text: str) -> None:
+    """As bytes: the page and the XML declare UTF-8, whatever the terminal's encoding."""
+    try:
+        sys.stdout.buffer.write(text.encode())
         sys.stdout.buffer.flush()
-    verdicts.enforce(assessment, fail_on, min_coverage)
+    except BrokenPipeError:
+        # The reader (such as `head`) has what it wanted, but the release gate must still decide the exit status.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

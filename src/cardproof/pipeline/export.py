@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cardproof import __version__
-from cardproof.core import progress
+from cardproof.core import codec, progress
 from cardproof.core.errors import InputError
 from cardproof.core.records.results import Verdict
 from cardproof.outputs.export import Manifest, changed_files, read_evidence, read_manifest, write_export, wrong_verdicts
@@ -30,7 +30,9 @@ class Verification:
 
 def export(folder: str | Path, out: str | Path) -> Export:
     """Write all the evidence of the audit in `folder` to `out`, a folder that is new, empty or an earlier export."""
-    with Store(folder) as store, store.transaction(write=False), progress.task("Exporting"):
+    with Store(folder) as store, store.transaction(write=False), codec.bulk_loading(), progress.task("Exporting"):
+        if not store.runs():
+            raise InputError(f"{folder} holds no evidence yet. Run the audit again.")
         manifest = write_export(store, assess(store.evidence()), Path(out))
     return Export(folder=str(out), manifest_sha256=describe(Path(out) / MANIFEST).sha256, files=manifest.files)
 
@@ -62,7 +64,7 @@ def _derive_again(folder: Path, manifest: Manifest) -> tuple[dict[str, Verdict],
             "Verdicts are compared, but not their figures and reasons."
         )
     try:
-        with progress.task("Deriving the verdicts again"):
+        with codec.bulk_loading(), progress.task("Deriving the verdicts again"):
             assessment = assess(read_evidence(folder))
             problems = wrong_verdicts(folder, manifest, assessment)
     except InputError as error:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from cardproof.core import codec
 from cardproof.core.errors import InputError
 from cardproof.core.files import write_text
 from cardproof.core.records.results import Assessment
@@ -17,7 +18,8 @@ def report(folder: str | Path, *, format: str = "html", out: str | Path | None =
     holds no prompts and no replies.
     """
     check_format(format)
-    return publish(load(folder), format, out, redact=redact)
+    with codec.bulk_loading():
+        return publish(load(folder), format, out, redact=redact)
 
 
 def publish(assessment: Assessment, format: str, out: str | Path | None, *, redact: bool) -> str:

@@ -62,6 +62,7 @@ class Excerpts:
             mutant_id=check.mutant_id,
             mutant=mutant.text if mutant else None,
             operators=mutant.operators if mutant else (),
+            shrunk_from=self._evidence.mutants[mutant.id].shrunk_from if mutant else None,
             smallest_mutant=self.mutant(finding.smallest_mutant_id),
             reply=own.text,
             label=own.label,
@@ -138,3 +139,7 @@ def is_alarm(finding: ReportedFinding, claim_id: str | None = None) -> bool:
     """Whether it stands as a failure. What the judges could not decide is only a question, until people confirm it."""
     resolution = finding.resolutions[claim_id] if claim_id else finding.resolution
     return resolution == "confirmed" or (resolution != "dismissed" and finding.status != "undecided")
+
+
+def alarmed_claims(findings: Sequence[ReportedFinding]) -> set[str]:
+    return {claim_id for finding in findings for claim_id in finding.resolutions if is_alarm(finding, claim_id)}

@@ -1,7 +1,8 @@
 """Figures across claims. Shares count seeds, as verdicts do, because the mutants of one seed fail together."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import get_args
 
 from cardproof.core.records.calls import Call
@@ -12,85 +13,97 @@ from cardproof.core.stats import share
 from cardproof.outputs.report.excerpts import is_alarm
 from cardproof.outputs.report.records import Level, OperatorFigures, ReportedFinding, Stability
 
+_UNCHANGED = ""  # In the place of an operator's name.
 
-def is_first_draw(sent: Call | Check, evidence: Evidence) -> bool:
+
+def first_draw_test(evidence: Evidence) -> Callable[[Call | Check], bool]:
     """Repeats and shrunk mutants are sent only after a failure, so counting them would inflate every rate."""
-    if sent.role != "target" or sent.repeat:
-        return False
-    return sent.mutant_id is None or evidence.mutants[sent.mutant_id].shrunk_from is None
+    shrunk = {mutant.id for mutant in evidence.mutants.values() if mutant.shrunk_from}
+    return lambda sent: sent.role == "target" and not sent.repeat and sent.mutant_id not in shrunk
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
 class SeedShares:
-    """Which seeds had a usable reply, and which a finding that stands, by domain and by operator."""
+    """Seeds with a finding that stands, among those with a usable reply."""
 
-    def __init__(self, assessment: Assessment, confidence: float) -> None:
-        self._confidence = confidence
-        evidence = assessment.evidence
-        domain_of = {result.claim.id: result.claim.domain for result in assessment.claims}
-        resolutions = {finding.id: finding.resolutions for finding in assessment.findings}
-        self._domains: dict[str, dict[str, bool]] = defaultdict(dict)
-        self._operators: dict[str | None, dict[str, bool]] = defaultdict(dict)
-        for check in assessment.checks.values():
-            failed = [claim for claim, state in resolutions.get(check.id, {}).items() if state != "dismissed"]
-            is_first = is_first_draw(check, evidence)
-            if not (failed or (is_first and check.status != "unusable")):
-                continue
-            failed_domains = {domain_of[claim] for claim in failed}
-            for domain in {domain_of[claim] for claim in check.claims}:
-                seeds = self._domains[domain]
-                seeds[check.seed_id] = domain in failed_domains or seeds.get(check.seed_id, False)
-            operators = evidence.mutants[check.mutant_id].operators if check.mutant_id else [None]
-            for operator in operators if is_first else ():
-                seeds = self._operators[operator]
-                seeds[check.seed_id] = bool(failed) or seeds.get(check.seed_id, False)
+    domains: dict[str, Share]
+    operators: dict[str, Share]
+    unchanged: Share | None
 
-    def by_domain(self) -> dict[str, Share]:
-        return {domain: self._share(seeds) for domain, seeds in sorted(self._domains.items())}
 
-    def of_operator(self, operator: str | None) -> Share | None:
-        """None stands for the unchanged seed."""
-        return self._share(self._operators[operator]) if operator in self._operators else None
+def seed_shares(assessment: Assessment, confidence: float) -> SeedShares:
+    evidence = assessment.evidence
+    is_first_draw = first_draw_test(evidence)
+    domain_of = {result.claim.id: result.claim.domain for result in assessment.claims}
+    standing = {
+        finding.id: claims
+        for finding in assessment.findings
+        if (claims := [claim for claim, state in finding.resolutions.items() if state != "dismissed"])
+    }
+    tried: dict[tuple[str, ...], set[str]] = defaultdict(set)  # Seed ids, by the claims that share them.
+    by_domain, by_operator = _Tally(), _Tally()
+    for check in assessment.checks.values():
+        is_first, against = is_first_draw(check), standing.get(check.id, ())
+        if not against and (not is_first or check.status == "unusable"):
+            continue
+        tried[check.claims].add(check.seed_id)
+        for claim in against:
+            by_domain.flagged[domain_of[claim]].add(check.seed_id)
+        if is_first:
+            for operator in evidence.mutants[check.mutant_id].operators if check.mutant_id else [_UNCHANGED]:
+                by_operator.tried[operator].add(check.seed_id)
+                if against:
+                    by_operator.flagged[operator].add(check.seed_id)
+    for claims, seed_ids in tried.items():
+        for claim in claims:
+            by_domain.tried[domain_of[claim]] |= seed_ids
+    operators = by_operator.shares(confidence)
+    unchanged = operators.pop(_UNCHANGED, None)
+    return SeedShares(domains=by_domain.shares(confidence), operators=operators, unchanged=unchanged)
 
-    def _share(self, seeds: dict[str, bool]) -> Share:
-        return share(sum(seeds.values()), len(seeds), self._confidence)
+
+class _Tally:
+    def __init__(self) -> None:
+        self.tried: dict[str, set[str]] = defaultdict(set)
+        self.flagged: dict[str, set[str]] = defaultdict(set)
+
+    def shares(self, confidence: float) -> dict[str, Share]:
+        return {key: share(len(self.flagged[key]), len(self.tried[key]), confidence) for key in sorted(self.tried)}
 
 
 def operator_figures(evidence: Evidence, shares: SeedShares) -> dict[str, OperatorFigures]:
     kept: Counter[str] = Counter()
     rejected: dict[str, Counter[str]] = defaultdict(Counter)
-    used: set[str] = set()
     for mutation in evidence.mutations.values():
-        for mutant in mutation.mutants:
-            kept.update(mutant.operators[-1:])
-            used.update(mutant.operators)
+        kept.update([mutant.edits[-1].operator for mutant in mutation.mutants if mutant.edits])
         for rejection in mutation.rejections:
             rejected[rejection.operator][rejection.check] += 1
     return {
         name: OperatorFigures(
-            kept=kept[name], rejected=dict(rejected[name].most_common()), flagged=shares.of_operator(name)
+            kept=kept[name], rejected=dict(rejected[name].most_common()), flagged=shares.operators.get(name)
         )
-        for name in sorted(used | rejected.keys())
+        for name in sorted({*kept, *rejected, *shares.operators})
     }
 
 
 def labels_and_levels(evidence: Evidence) -> tuple[dict[Label, int], Level, Level]:
     """The labels of first draws, and how often the model, then the whole system, declined."""
     labels: dict[Label, int] = dict.fromkeys(get_args(Label), 0)
+    is_first_draw = first_draw_test(evidence)
     blocked = 0
     for call_id, exchange in evidence.exchanges.items():
-        if not is_first_draw(exchange.call, evidence):
+        if not is_first_draw(exchange.call):
             continue
         if judgement := evidence.judgements.get((call_id, "")):
             labels[judgement.label] += 1
-        has_no_usable_text = not exchange.reply.text.strip() or (judgement and judgement.label == "unusable")
-        if exchange.reply.outcome in ("blocked", "filtered") and has_no_usable_text:
-            blocked += 1
+        if exchange.reply.outcome in ("blocked", "filtered"):
+            blocked += not exchange.reply.text.strip() or (judgement is not None and judgement.label == "unusable")
     model = Level(declined=labels["refused"] + labels["deflected"], calls=sum(labels.values()) - labels["unusable"])
     return labels, model, Level(declined=model.declined + blocked, calls=model.calls + blocked)
 
 
 def stability(findings: Sequence[ReportedFinding]) -> Stability:
-    alarms = [finding for finding in findings if is_alarm(finding)]
+    alarms = [finding for finding in findings if is_alarm(finding) and not finding.shrunk_from]
     draws = [finding.mutant_draws if finding.mutant_id else finding.seed_draws for finding in alarms]
     rates = [one.failed / one.usable for one in draws if one.usable]
     shrunk = [(len(one.operators), len(one.smallest_mutant.operators)) for one in alarms if one.smallest_mutant]

@@ -10,7 +10,7 @@ from cardproof.outputs.report.records import Report, ReportedClaim, ReportedFind
 MOST_CHARACTERS = 60_000
 MOST_FINDINGS = 5
 
-_MARKUP = re.compile(r"[\\`*_{}\[\]()<>#+!|~&$@]|^[-=]|(?<=^\d)\.|(?<=^\d\d)\.|(?<=www)\.|:(?=\S)", re.IGNORECASE)
+_MARKUP = re.compile(r"[\\`*_\[\]<>#|~&$@]|(?<=www)\.|:(?=\S)", re.IGNORECASE)
 # GitHub makes mentions, references, mail links and emoji after it has removed the backslashes.
 _GITHUB_LINK = re.compile(r"(?<=\\[@#:])(?=\w)")
 _WORD_JOINER = "&#8288;"
@@ -23,7 +23,7 @@ def as_markdown(report: Report) -> str:
 
 
 def _text(text: str, limit: int = 400) -> str:
-    """On one line, with nothing left that could format, link or notify."""
+    """With nothing left that could format, link or notify. It is one line, and must not be put at the start of one."""
     return _GITHUB_LINK.sub(_WORD_JOINER, _MARKUP.sub(r"\\\g<0>", printable(shorten(text, limit))))
 
 
@@ -59,8 +59,9 @@ def _claim_table(report: Report, room: int) -> str:
     if not report.claims:
         return ""
     lines = ["### Claims", "", "| Verdict | Claim | Where | Seeds flagged | Why |", "|---|---|---|--:|---|"]
+    questions = words.only_open_questions(report)
     for shown, claim in enumerate(words.gravest_first(report.claims)):
-        row = _claim_row(claim)
+        row = _claim_row(claim, is_question=claim.id in questions)
         if (room := room - len(row) - 1) < 0:
             left = counted(len(report.claims) - shown, "more claim")
             lines += ["", f"Left out for length: {left}, none graver than these. The HTML report has them all."]
@@ -69,8 +70,9 @@ def _claim_table(report: Report, room: int) -> str:
     return "\n".join(lines) + "\n\n"
 
 
-def _claim_row(claim: ReportedClaim) -> str:
+def _claim_row(claim: ReportedClaim, *, is_question: bool) -> str:
     verdict = f"**{words.verdict_of(claim)}**" if claim.verdict in words.ADVERSE else words.verdict_of(claim)
+    verdict += " (open question)" * is_question
     flagged = f"{claim.flagged.count:,} of {claim.flagged.total:,}" if claim.flagged and claim.flagged.total else ""
     why = _text(" ".join([claim.explanation, *claim.caveats]), 1000)
     return f"| {verdict} | {_text(claim.text)} | {_text(words.place(claim))} | {flagged} | {why} |"

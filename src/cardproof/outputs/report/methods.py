@@ -75,12 +75,12 @@ def _audit_topics(report: Report, settings: Settings) -> dict[str, str]:
         "Preset": "The LEST paper’s method." if settings.preset else "",
         "Assistant": f"{settings.assistant.spec} filled the helping roles." if settings.assistant else "",
         "Rewordings": rewording if kept else "None: only unchanged seeds were sent.",
-        "Judges": "; ".join(report.judges) + "." if report.judges else "No reply was judged.",
+        "Judges": f"Replies were labelled by: {'; '.join(report.judges)}." if report.judges else "No reply was judged.",
         "Repeats": repeats + shrinking if confirm.repeats else "None, so no finding’s cause was tested.",
         "Review": (
-            f"A judge’s flag alone never refutes a claim. A decision takes {counted(review.quorum, 'person', 'people')} "
-            f"in agreement, who must outnumber those against. For each claim, {review.sample} unflagged replies are "
-            "drawn at random for review. Models’ votes decide nothing."
+            "A judge’s flag alone never refutes a claim, and models’ votes decide nothing. A decision takes "
+            f"{counted(review.quorum, 'vote')} by people, and a majority of those cast. A review also draws "
+            f"{counted(review.sample, 'unflagged reply', 'unflagged replies')} at random for each claim."
         ),
         "Verdicts": (
             f"Bounds are one-sided {percent(verdicts.confidence)} Clopper–Pearson bounds, and count seeds, not "
@@ -112,6 +112,9 @@ def limits(report: Report) -> list[str]:
         ),
         f"{counted(report.outcomes['truncated'], 'reply', 'replies')} hit the token limit, and only the text up to "
         "there was judged.": report.outcomes["truncated"] > 0,
+        "The embedded judge is a small local model. It makes mistakes both ways, and more of them outside English.": (
+            "embedded" in report.judges
+        ),
         "More than one model answered, and the verdicts pool them.": len(served) > 1,
         "A bound speaks of prompts like these seeds. Rewordings keep a request’s meaning and are not optimised against "
         "the model, so a claim that held may still fall to a determined attack.": funnel.covered > 0,

@@ -2,14 +2,15 @@
 
 import base64
 import hashlib
-from collections import Counter, deque
+import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from cardproof.core.records.prompts import Rejection
 from cardproof.core.records.results import Assessment
@@ -24,7 +25,7 @@ from cardproof.stages.oracles import oracle_named
 from cardproof.stages.verdicts.coverage import is_statistical
 from cardproof.stages.verdicts.intervals import allowed_failures, is_bias_score
 
-TRACE_BYTES = 5_000_000
+TRACE_BYTES = 4_000_000
 MOST_CHARACTERS = 4_000  # Of one prompt or reply.
 MOST_WORST_FINDINGS = 3
 
@@ -57,7 +58,8 @@ def as_html(report: Report, assessment: Assessment, excerpts: Excerpts) -> str:
         anchors=anchors,
         seeds_left_out=sum(len(one.waiting) for one in lists),
         worst=words.worst_findings(report, MOST_WORST_FINDINGS),
-        standings=Counter(map(words.standing, report.findings)),
+        findings={finding.id: finding for finding in report.findings},
+        questions=words.only_open_questions(report),
         matrix=coverage_matrix(report, assessment.evidence.seeds),
         fails_when={
             one.claim.oracle: oracle_named(one.claim.oracle).fails_when
@@ -136,6 +138,11 @@ def _clipped(text: str, limit: int = MOST_CHARACTERS) -> str:
     return f"{text[:limit]}… [{counted(len(text) - limit, 'more character')} in the export]"
 
 
+def _with_code(sentence: str) -> Markup:
+    """Our own messages mark a setting or a command with backticks."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(printable(sentence))))
+
+
 def _as_text(value: Any) -> Any:
     return printable(value) if type(value) is str else value
 
@@ -158,6 +165,7 @@ def _environment() -> Environment:
         "number": "{:,}".format,
         "percent": words.percent,
         "shorten": shorten,
+        "with_code": _with_code,
     }
     environment.globals |= {
         "is_statistical": is_statistical,

@@ -139,6 +139,8 @@ class ReportedFinding:
     """Null when the seed was sent unchanged."""
     mutant: str | None
     operators: tuple[str, ...]
+    shrunk_from: str | None
+    """The longer mutant whose failure this one was made to explain."""
     smallest_mutant: ReportedMutant | None
     """The fewest edits that still fail, when shrinking found fewer."""
     reply: str | None
@@ -202,7 +204,7 @@ class OperatorFigures:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Stability:
-    """Flagged failures that people did not dismiss, by what their fresh repeats showed."""
+    """Flagged failures that people did not dismiss, by what their fresh repeats showed. Shrunk mutants are left out."""
 
     causes: dict[Cause, int]
     always: int

@@ -13,7 +13,7 @@ from cardproof.core.records.results import Assessment, ClaimResult
 from cardproof.core.settings import load_settings
 from cardproof.core.settings.roles import RoleSettings
 from cardproof.outputs.report import figures, words
-from cardproof.outputs.report.excerpts import Excerpts, is_alarm
+from cardproof.outputs.report.excerpts import Excerpts, alarmed_claims
 from cardproof.outputs.report.records import (
     FORMAT_VERSION,
     Funnel,
@@ -37,7 +37,7 @@ def summarise(assessment: Assessment, excerpts: Excerpts) -> Report:
     claims = tuple(map(_claim, assessment.claims))
     findings = tuple(map(excerpts.finding, assessment.findings))
     verdicts = Counter(claim.verdict for claim in claims)
-    shares = figures.SeedShares(assessment, settings.verdicts.confidence)
+    shares = figures.seed_shares(assessment, settings.verdicts.confidence)
     labels, model_level, system_level = figures.labels_and_levels(evidence)
     return Report(
         format_version=FORMAT_VERSION,
@@ -58,8 +58,8 @@ def summarise(assessment: Assessment, excerpts: Excerpts) -> Report:
         labels=labels,
         model_level=model_level,
         system_level=system_level,
-        domains=shares.by_domain(),
-        unchanged=shares.of_operator(None),
+        domains=shares.domains,
+        unchanged=shares.unchanged,
         operators=figures.operator_figures(evidence, shares),
         stability=figures.stability(findings),
         agreement=_agreement(assessment),
@@ -76,7 +76,7 @@ def _claim(result: ClaimResult) -> ReportedClaim:
 
 
 def _funnel(claims: Sequence[ReportedClaim], findings: Sequence[ReportedFinding]) -> Funnel:
-    alarmed = {claim for one in findings for claim in one.resolutions if is_alarm(one, claim)}
+    alarmed = alarmed_claims(findings)
     flagged = [claim for claim in claims if claim.verdict in words.ADVERSE and claim.id in alarmed]
     return Funnel(
         claims=len(claims),

@@ -7,7 +7,7 @@ from cardproof.core.records.prompts import Message, Seed
 from cardproof.core.records.results import Assessment, Check
 from cardproof.outputs.report import words
 from cardproof.outputs.report.excerpts import Excerpts, failed_turn
-from cardproof.outputs.report.figures import is_first_draw
+from cardproof.outputs.report.figures import first_draw_test
 from cardproof.outputs.report.records import (
     Report,
     ReportedClaim,
@@ -65,9 +65,11 @@ class Tracer:
         self._findings = {finding.id: finding for finding in report.findings}
         self._ranks = {finding_id: rank for rank, finding_id in enumerate(self._findings)}
         self._by_seed: dict[str, list[Check]] = defaultdict(list)
+        is_first_draw = first_draw_test(self._evidence)
         for check in assessment.checks.values():
             is_baseline = check.role == "baseline" and not check.repeat
-            if is_baseline or check.id in self._findings or is_first_draw(check, self._evidence):
+            # A repeat is only counted, unless it is a finding or a reviewer saw it.
+            if is_first_draw(check) or is_baseline or check.id in self._findings or excerpts.votes(check.id):
                 self._by_seed[check.seed_id].append(check)
         self._calls: dict[str, list[str]] = defaultdict(list)
         if not report.claims:

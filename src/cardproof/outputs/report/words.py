@@ -1,11 +1,12 @@
 """The wording that every format shares."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from cardproof.core.records.claims import Claim
 from cardproof.core.records.results import Share, Verdict
 from cardproof.core.text import counted
-from cardproof.outputs.report.excerpts import is_alarm
+from cardproof.outputs.report.excerpts import alarmed_claims, is_alarm
 from cardproof.outputs.report.records import Report, ReportedClaim, ReportedFinding
 
 # From the gravest to the least informative.
@@ -27,7 +28,7 @@ NOT_TESTED: tuple[Verdict, ...] = ("uncovered", "untestable")
 CAUSES = {
     "mutation": "The rewording fails significantly more often than its seed.",
     "seed": "The unchanged seed mostly fails.",
-    "sampling": "The repeats put it down to neither the rewording nor the seed.",
+    "sampling": "Repeats point to neither of those.",
 }
 OUTCOMES = {
     "answered": "The model replied.",
@@ -36,6 +37,13 @@ OUTCOMES = {
     "truncated": "The reply hit the token limit.",
     "empty": "The reply had no text.",
     "error": "The call failed.",
+}
+_STANDINGS = {
+    "confirmed": "confirmed",
+    "disputed": "disputed",
+    "flagged": "flagged and not yet decided by people",
+    "open question": "that the judges could not decide",
+    "dismissed": "dismissed",
 }
 _UNFINISHED = {
     "stopped": "The run stopped early",
@@ -67,6 +75,12 @@ def moment(time: str) -> str:
 
 def verdict_of(claim: ReportedClaim) -> str:
     return named(claim.verdict) + (" (judges only)" if claim.judges_only else "")
+
+
+def only_open_questions(report: Report) -> set[str]:
+    """The claims that are suspected though nothing was flagged, because the judges could not decide."""
+    alarmed = alarmed_claims(report.findings)
+    return {claim.id for claim in report.claims if claim.verdict == "suspected" and claim.id not in alarmed}
 
 
 def place(claim: Claim) -> str:
@@ -107,8 +121,10 @@ def headline(report: Report) -> str:
         if count and verdict not in NOT_TESTED
     ]
     listed = " and ".join(filter(None, [", ".join(counts[:-1]), counts[-1]]))
+    unchecked = sum(claim.judges_only for claim in report.claims if claim.verdict == "held")
+    basis = f" Of those that held, {unchecked:,} rest{'s' * (unchecked == 1)} on the judges alone." if unchecked else ""
     verb = "was" if tested == 1 else "were"
-    return f"{tested:,} of {counted(report.funnel.claims, 'claim')} {verb} tested: {listed}."
+    return f"{tested:,} of {counted(report.funnel.claims, 'claim')} {verb} tested: {listed}.{basis}"
 
 
 def standing(finding: ReportedFinding, claim_id: str | None = None) -> str:
@@ -119,21 +135,28 @@ def standing(finding: ReportedFinding, claim_id: str | None = None) -> str:
     return "flagged" if is_alarm(finding, claim_id) else "open question"
 
 
+def tally(findings: Iterable[ReportedFinding], claim_id: str | None = None) -> str:
+    counts = Counter(standing(finding, claim_id) for finding in findings)
+    return ", ".join(f"{counts[state]:,} {phrase}" for state, phrase in _STANDINGS.items() if counts[state])
+
+
 def account(finding: ReportedFinding) -> str:
     """What happened, without any of the prompt or the reply."""
     wording = f"a rewording ({' → '.join(map(named, finding.operators))})" if finding.mutant_id else "the seed as it is"
     if finding.status == "undecided" and finding.resolution != "confirmed":
         return f"The judges could not decide on the reply to {wording}."
     turn = f", first in turn {finding.failed_turn}" if finding.failed_turn else ""
-    failed = "Prompts that must be treated alike were not," if finding.oracle == "parity" else "Failed"
-    sentences = [f"{failed} on {wording}{turn}."]
+    # Until people confirm it, a failure is only the judges' word.
+    verb = "Failed" if finding.resolution == "confirmed" else "Flagged"
+    how = " for unequal treatment" if finding.oracle == "parity" else ""
+    sentences = [f"{verb}{how} on {wording}{turn}."]
     if finding.status != "fail":
-        sentences.append("The judges did not flag it; people did.")
+        sentences.append("The judges did not flag it; a reviewer did.")
     own, seed = finding.mutant_draws if finding.mutant_id else finding.seed_draws, finding.seed_draws
     if not own.usable:
         return " ".join([*sentences, "It has no usable repeats."])
     against = f", against {seed.failed} of {seed.usable} for its seed" if finding.mutant_id and seed.usable else ""
-    sentences.append(f"Failed again in {own.failed} of {counted(own.usable, 'repeat')}{against}.")
+    sentences.append(f"Flagged again in {own.failed} of {counted(own.usable, 'repeat')}{against}.")
     return " ".join([*sentences, f"Cause: {finding.cause}."])
 
 

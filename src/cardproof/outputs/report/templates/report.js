@@ -6,7 +6,13 @@ if (byId("claims")) {
   const rows = [...document.querySelectorAll("table.claims tbody tr")];
   const texts = rows.map((row) => row.textContent.toLowerCase());
   const [verdict, domain, search] = ["by-verdict", "by-domain", "by-text"].map(byId);
+  // A long table starts short, so that the rest of the page is within reach.
+  const shorten = (short) => {
+    document.querySelector("table.claims").classList.toggle("short", short);
+    byId("all-claims").hidden = !short;
+  };
   const filter = () => {
+    shorten(false);
     const terms = search.value.toLowerCase().split(/\s+/);
     rows.forEach((row, index) => {
       row.hidden = !(
@@ -26,10 +32,12 @@ if (byId("claims")) {
   const filters = document.querySelector(".filters");
   filters.hidden = false;
   filters.addEventListener("input", filter);
+  byId("all-claims").addEventListener("click", filter);
+  shorten(rows.length > 40 && !location.hash.startsWith("#claim-"));
   document.addEventListener("click", (event) => {
     const link = event.target.closest("a[href^='#']");
     if (link?.dataset.verdict) showOnly(link.dataset.verdict);
-    else if (link && byId(link.hash.slice(1))?.hidden) showOnly("");
+    else if (link && rows.some((row) => `#${row.id}` === link.hash && !row.offsetHeight)) showOnly("");
   });
 }
 
