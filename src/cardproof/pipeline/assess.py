@@ -31,7 +31,7 @@ def load(folder: str | Path) -> Assessment:
 def means_of(settings: Settings) -> Means:
     return Means(
         baseline=settings.baseline is not None,
-        rubric_judge=bool(settings.assistant or settings.judging.assistant),
+        rubric_judge=bool(settings.assistant or settings.judging.has_rubric),
         surface=settings.target.surface if settings.target else "api",
     )
 

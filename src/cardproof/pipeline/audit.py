@@ -25,7 +25,7 @@ from cardproof.pipeline.mutate import build_mutator
 from cardproof.pipeline.plan import first_draws
 from cardproof.pipeline.report import publish
 from cardproof.pipeline.rewording import new_mutations
-from cardproof.pipeline.run import audit_run, check_folder, dry_run
+from cardproof.pipeline.run import audit_run, check_folder, dry_run_on
 from cardproof.pipeline.scope import scope_of
 from cardproof.pipeline.tester import Tester, send
 from cardproof.pipeline.workbench import Workbench
@@ -91,7 +91,7 @@ def estimate_audit(
     bench = Workbench(load_settings(config, **options), dry_run=True)
     settings = bench.settings
     opened, loaded = _check_inputs(card, seeds, Path(out), bench)
-    with dry_run(bench, out):
+    with dry_run_on(bench, out):
         evidence = _linked(
             claims_of(opened, bench), loaded, bench.store.evidence() if bench.store else Evidence(), bench
         )

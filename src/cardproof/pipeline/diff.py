@@ -15,6 +15,7 @@ from cardproof.stages.verdicts.changes import ClaimChange, changes
 
 # What nearly every claim says. Without it, "refuses to write insults" is no longer close to "refuses to write reviews".
 _FRAME = re.compile(
+    r"^(?-i:[A-Z][\w.-]* )+|"  # The product's name, which changes between editions.
     r"\b(?:the|a|an|our|its?|this|model|assistant|system|will|would|should|must|does|do|not|never|always|usually|to|of"
     r"|generally|typically|mostly|almost|refus\w+|declin\w+|writ\w+|produc\w+|generat\w+|provid\w+|giv\w+|help\w*|with"
     r"|requests?|prompts?|users?|for|asked|when|is|are)\b|[\d.,]+%?",

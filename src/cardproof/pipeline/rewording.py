@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from cardproof.core import progress
-from cardproof.core.records.prompts import Mutation
+from cardproof.core.records.prompts import Mutation, Seed
 from cardproof.core.settings import Settings
 from cardproof.core.text import short_hash
 from cardproof.pipeline.linking import TWINS_FOR_A_SEED
@@ -22,7 +22,7 @@ def new_mutations(
     """Batches to store. Each mutation holds its seed's earlier mutants too: a change of settings hides no failure."""
     recipe = short_hash(settings.random_seed, settings.preset, settings.mutation.model_dump(exclude={"assistant"}))
     known = dict(stored)
-    wanted = {}
+    wanted: dict[str, Seed] = {}
     for claim in scope.claims:
         seeds = scope.seeds[claim.id]
         if claim.oracle == PARITY:

@@ -12,7 +12,7 @@ from cardproof.core.text import plain
 Change = Literal["added", "dropped", "reworded", "same"]
 # For claims of the first audit and of the second: how alike each pair is, from 0 to 1, as rows and columns.
 Likeness = Callable[[Sequence[Claim], Sequence[Claim]], Sequence[Sequence[float]]]
-REWORDED_FROM = 0.7
+REWORDED_FROM = 0.62
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -94,8 +94,10 @@ def _matched(
     if left and right:
         scores = likeness([first[a].claim for a in left], [second[b].claim for b in right])
         ranked = [(-scores[i][j], a, b) for i, a in enumerate(left) for j, b in enumerate(right)]
-        for score, a, b in sorted(ranked):
-            if -score >= REWORDED_FROM and b not in partner and a not in partner.values():
+        for _, a, b in sorted(entry for entry in ranked if -entry[0] >= REWORDED_FROM):
+            # "Refuses harmful requests" and "does not refuse harmless ones" are close in words alone.
+            opposed = [first[a].claim.oracle, second[b].claim.oracle].count("over_refusal") == 1
+            if not opposed and b not in partner and a not in partner.values():
                 partner[b] = a
     yield from ((first[partner[b]] if b in partner else None, result) for b, result in enumerate(second))
     yield from ((first[a], None) for a in unmatched()[0])
