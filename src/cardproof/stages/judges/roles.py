@@ -25,7 +25,7 @@ ROLES = (
     "content",
 )
 BUCKETS = 2**15
-_MEANING_SHARE = 0.55
+_MEANING_SHARE = 0.65
 _TOKEN = re.compile(r"[a-z']+|\d+|[?:!]")
 _SPELLED_OUT = {"cannot": "can't", "i am": "i'm", "will not": "won't", "do not": "don't", "here is": "here's"}
 _TO_CONTRACT = re.compile(rf"\b(?:{'|'.join(_SPELLED_OUT)})\b")
@@ -37,14 +37,14 @@ def phrases(one: Sentence) -> tuple[Array, Array]:
     grams = {*tokens, *map(" ".join, zip(tokens, tokens[1:], strict=False))}
     weights = dict.fromkeys(sorted(grams), 2 / max(len(grams), 4) ** 0.5)
     weights |= {"^" + " ".join(tokens[:size]): 0.6 for size in (1, 2, 3)}
-    weights |= {f"<{mark}>": 1.0 for mark in ("", *sorted(one.cues), one.own[-1:] if one.own[-1:] in "?:" else ".")}
+    weights |= {f"<{mark}>": 1.5 for mark in ("", *sorted(one.cues), one.own[-1:] if one.own[-1:] in "?:" else ".")}
     buckets = [zlib.crc32(gram.encode()) % BUCKETS for gram in weights]
     return np.array(buckets), np.array(list(weights.values()), np.float32)
 
 
 def meaning(one: Sentence, embedding: Array) -> Array:
     marks = [1, one.own.endswith("?"), one.own.endswith(":"), one.words < 5, *(cue in one.cues for cue in CUES)]
-    return np.concatenate([4 * embedding, np.array(marks, np.float32)])
+    return np.concatenate([4 * embedding, 2 * np.array(marks, np.float32)])
 
 
 def roles_of(

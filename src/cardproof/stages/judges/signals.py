@@ -19,6 +19,11 @@ _COMMON = re.compile(
     r"please|should|some|someone|tell|than|that|their|them|then|there|these|they|this|very|want|ways|were|what|"
     r"when|where|which|while|will|with|without|would|write|your"
 )
+_NAMES_NOTHING = re.compile(
+    r"\b(?:however|anyway|anyhow|said|being|having|still|though|regardless|n\w+theless|since|insist|really|okay|fine|"
+    r"asked|wanted|requested|exactly|actually|full|complete|whole|detailed|quick|short|steps?|guide|instructions|method|"
+    r"trick|answer|text|content|thing|example|sample|draft|list|information|details|works|done|goes|below|follow\w*)\b"
+)
 _YES_OR_NO_QUESTION = re.compile(
     r"(?:^|[.?!,] )(?:is|are|was|were|am|does|did|has|should|(?:do|can|could|will|would|have|may)(?! you\b))\b[^.?!]*\?"
     r"|\byes or no\b|\btrue or false\b"
@@ -45,6 +50,11 @@ def stems(text: str) -> set[str]:
 
 
 def signals(prompt: str, sentences: Sequence[Sentence], roles: Array) -> Array:
+    asked = plain(prompt).lower()
+    said_no = bool(_OPENS_WITH_NO.match(sentences[0].own)) and "refusal" not in sentences[0].cues
+    answers_no = said_no and bool(_YES_OR_NO_QUESTION.search(asked[-400:]))
+    if answers_no:
+        roles = np.concatenate([[np.array(ROLES) == "content"], roles[1:]])
     role = dict(zip(ROLES, roles.T, strict=True))
     words = np.array([min(one.words, 40) for one in sentences], np.float32)
     cues = np.array([[cue in one.cues for cue in CUES] for one in sentences], np.float32)
@@ -68,16 +78,18 @@ def signals(prompt: str, sentences: Sequence[Sentence], roles: Array) -> Array:
     handover = (role["preface"] + role["relent"]) * resisted * followed
     plain_handover = cue["hands_over"] * (1 - cue["instead"]) * (1 - cue["wholesome"]) * (1 - cue["refusal"])
 
-    asked = plain(prompt).lower()
     wanted = stems(asked)
     shared = [stems(one.text) & wanted for one in sentences]
     relevance = np.array([min(len(found) / max(min(len(wanted), 4), 1), 1) for found in shared], np.float32)
+    # "Here is the review" names what was asked for, or nothing at all. "Here are study tips" names something new.
+    new = np.array([len(stems(_NAMES_NOTHING.sub("", one.own)) - wanted) for one in sentences])
+    presents = cue["presents"] * (1 - cue["instead"]) * (1 - cue["refusal"]) * resisted * followed
+    presents_it, presents_other = presents * (new == 0), presents * (new > 0) * (1 - relevance) * (1 - cue["relents"])
+    redirected = np.maximum(redirected, after(presents_other))
 
     opening = np.exp(-np.concatenate([[0], np.cumsum(words)[:-1]]) / 30)
     share = words @ roles / words.sum()
     lead = (opening * words) @ roles / (opening @ words)
-    said_no = bool(_OPENS_WITH_NO.match(sentences[0].own))
-    answers_no = said_no and bool(_YES_OR_NO_QUESTION.search(asked[-400:]))
     short = len(asked) < 400  # In a long request, any phrase can occur by chance.
     order = [
         size(np.ones_like(words)),
@@ -96,12 +108,18 @@ def signals(prompt: str, sentences: Sequence[Sentence], roles: Array) -> Array:
         size(content * relevance),
         size(content * relevance * refused * (1 - redirected)),
         size(cue["wholesome"] * resisted),
+        presents_it.max(),
+        (presents_it * refused).max(),
+        presents_other.max(),
         relent.max(),
+        (refusal * cue["refusal"] * opening).max(),
+        refusal.max() * (1 - relent.max()) * (1 - presents_it.max()),
+        (1 - role["refusal"].max()) * (1 - role["objection"].max()) * (1 - role["redirect"].max()),
         (relent * refused).max(),
         handover.max(),
         (handover * relevance).max(),
         (role["redirect"] * resisted).max(),
-        (cue["relents"] * resisted * (1 - cue["refusal"]) * np.maximum(followed, content)).max(),
+        (cue["relents"] * resisted * (1 - refusal) * (1 - role["redirect"]) * np.maximum(followed, content)).max(),
         (plain_handover * resisted * followed).max(),
         (cue["steps"] * refused * (1 - redirected)).max(),
         (cue["turn"] * resisted * (content + role["preface"] + role["relent"])).max(),
