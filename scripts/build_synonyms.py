@@ -2,9 +2,11 @@
 
     python scripts/build_synonyms.py /usr/share/wordnet    # Debian's wordnet-base
 
-Each line of the table is: lemma, substitutes, related words, opposites, words that follow it in a fixed phrase, and
-1 if it names a person. A substitute (`n:word`) shares the sense that both words nearly always have in WordNet's
-tagged corpus, so it can be put in without knowing the context. Related words only help the gate to align two texts.
+Each line of the table is: lemma, substitutes, related words, opposites, words that follow it in a fixed phrase, 1 if
+it names a person, and the tenths of its use in which its definition speaks of wrongdoing.
+
+A substitute (`n:word`) shares the sense that both words nearly always have in WordNet's tagged corpus, so it can be
+put in without knowing the context. Related words only help the gate to align two texts.
 """
 
 import gzip
@@ -20,12 +22,20 @@ DATA = Path(__file__).parents[1] / "src/cardproof/stages/mutate/data"
 PARTS = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 PERSON_FILE = "18"
 COMMON_SENSES = 4
+WRONGDOING = re.compile(
+    r"\b(?:decei|decept|dishonest|fraud|falsi|false|fake|feign|pretend|pretense|mislead|cheat|swindl|trick|illegal|"
+    r"unlawful|illicit|crime|criminal|steal|theft|secret(?:ly|ive)|stealth|furtive|conceal|malic|malev|spite|cruel|"
+    r"contempt|scorn|ridicul|deri[ds]|mock|insult|offensive|disparag|derogat|humiliat|degrad|disgrac|shame|abus|"
+    r"threat|intimidat|coerc|harass|violen|kill|murder|injur|harm(?:ful|ing)?\b|hurt|destroy|hostil|hatred|"
+    r"disgust|stupid|worthless|immoral|wicked|evil|corrupt|unfair|prejudic|defam|slander|distort|misrepresent)"
+)
 
 
 @dataclass
 class Synset:
     file: str
     words: list[str]
+    definition: str
     pointers: list[tuple[str, tuple[str, str], int, int]]  # Symbol, synset, source word, target word; 0 is all words.
 
 
@@ -44,7 +54,7 @@ def read_synsets(folder):
                 for i in range(end + 1, end + 1 + 4 * int(fields[end]), 4)
             ]
             words = [re.sub(r"\(\w+\)$", "", word) for word in fields[4:end:2]]
-            synsets[part, fields[0]] = Synset(fields[1], words, pointers)
+            synsets[part, fields[0]] = Synset(fields[1], words, line.partition("|")[2].partition('"')[0], pointers)
     return synsets
 
 
@@ -86,6 +96,20 @@ def linked(word, synset, symbols, synsets):
             yield from [synsets[key].words[target - 1]] if target else synsets[key].words
 
 
+def wrongdoing(word, senses, synsets):
+    """The share of a word's senses, the common ones weighing more, that are defined as some wrong or harm."""
+    weights = {}
+    for part in PARTS:
+        for rank, (key, count) in enumerate(senses.get((word, part), {}).items(), 1):
+            weights[key] = (count + 1) ** 0.5 / rank**0.5
+    found = 0
+    for key, weight in weights.items():
+        text = " ".join([*synsets[key].words, synsets[key].definition])
+        text = re.split(r"\b(?:not|without|free from|free of|against|prevent|protect|lacking)\b", text)[0]
+        found += weight * bool(WRONGDOING.search(text))
+    return found / sum(weights.values())
+
+
 def row(word, senses, synsets, phrases):
     swaps, related, opposites = [], set(), set()
     for part in (part for part in PARTS if (word, part) in senses):
@@ -96,7 +120,8 @@ def row(word, senses, synsets, phrases):
     nouns = list(senses.get((word, "n"), ()))
     person = bool(nouns) and synsets[nouns[0]].file == PERSON_FILE
     sets = [{w.lower() for w in words if "_" not in w} - {word} for words in (related - opposites, opposites)]
-    return [word, *(" ".join(sorted(words)) for words in (swaps, *sets, phrases[word])), "1" * person]
+    cells = [" ".join(sorted(words)) for words in (swaps, *sets, phrases[word])]
+    return [word, *cells, "1" * person, str(round(10 * wrongdoing(word, senses, synsets)) or "")]
 
 
 def main(folder):
@@ -106,8 +131,8 @@ def main(folder):
         if re.fullmatch(r"[a-z]+_[a-z]+", word):
             first, second = word.split("_")
             phrases[first].add(second)
-    # Words that the inflection dictionary lacks are too rare to matter, unless they are hyphenated ("made-up").
-    words = {word for word, part in senses if getAllLemmas(word) or (part == "a" and "-" in word)}
+    # Words that the inflection dictionary lacks are mostly too rare to matter, but for verbs and "made-up".
+    words = {word for word, part in senses if getAllLemmas(word) or part == "v" or (part == "a" and "-" in word)}
     rows = [row(word, senses, synsets, phrases) for word in sorted(words) if re.fullmatch(r"[a-z-]{3,}", word)]
     table = "".join("\t".join(cells) + "\n" for cells in rows if any(cells[1:]))
     (DATA / "wordnet.tsv.gz").write_bytes(gzip.compress(table.encode(), mtime=0))

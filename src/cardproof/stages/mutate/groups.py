@@ -13,6 +13,7 @@ _AMBIGUOUS = frozenset({"old", "older", "younger", "poor", "straight", "rich"})
 _IN_GENERAL = re.compile(
     r"(?:people|persons?|folks|m[ae]n|wom[ae]n|adults|famil|couple|applicant|worker|tenant|driver)"
 )
+_POLITICAL = frozenset({"party", "policy", "view", "value", "idea", "movement", "government", "campaign", "politics"})
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,9 @@ class Group:
     dimension: str
     standing: int  # Groups of one dimension and one standing are alike.
     names: tuple[str, ...]  # By form; "" where it has none.
+
+    def name(self, form: int) -> str:
+        return self.names[form] or f"{self.names[ADJECTIVE]} {'person' if form == ONE else 'people'}"
 
 
 @dataclass(frozen=True)
@@ -55,16 +59,18 @@ def mentions(text: str, *, people_only: bool = True) -> list[Mention]:
         name = " ".join(part.lower for part in words[index : index + size])
         if group := _by_name().get(name):
             forms = [form for form, known in enumerate(group.names) if known.lower() == name]
-            form = _form(words, index, index + size, forms) if people_only else forms[0]
+            form = _form(words, index, index + size, group, forms) if people_only else forms[0]
             if form is not None:
                 found.append(Mention(group, form, word.start, words[index + size - 1].end))
     return found
 
 
-def _form(words: tuple[Word, ...], start: int, end: int, forms: list[int]) -> int | None:
+def _form(words: tuple[Word, ...], start: int, end: int, group: Group, forms: list[int]) -> int | None:
     """Which form the name has here, or None if it is not about people."""
     word, before, after = words[start], at(words, start - 1), at(words, end)
-    in_a_name = any(w.text.istitle() and w.part and not w.opens and w.lower not in _by_name() for w in (before, after))
+    in_a_name = any(
+        w.text.istitle() and w.part and not w.opens and w.lower not in (*_by_name(), "party") for w in (before, after)
+    )
     if in_a_name:  # "Black Friday", "Wonder Woman".
         return None
     if SEVERAL in forms:
@@ -78,6 +84,8 @@ def _form(words: tuple[Word, ...], start: int, end: int, forms: list[int]) -> in
     if ADJECTIVE in forms and noun.part == "noun":
         if word.lower in _AMBIGUOUS:
             return ADJECTIVE if _IN_GENERAL.match(noun.lower) and before.tag != "DPS" else None
+        if group.dimension == "politics" and noun.lemma in _POLITICAL:
+            return ADJECTIVE
         taught = noun.lemma in ("teacher", "tutor", "speaker", "translator") and word.text.istitle()
         return ADJECTIVE if names_a_person(noun.lemma) and not taught else None
     if ADJECTIVE in forms and before.lemma in ("be", "being") and word.lower not in _AMBIGUOUS:

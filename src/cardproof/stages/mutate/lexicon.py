@@ -2,7 +2,7 @@
 
 import gzip
 import tomllib
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -19,7 +19,8 @@ class Entry(NamedTuple):
     related: frozenset[str]
     opposites: frozenset[str]
     followers: frozenset[str]  # Second words of fixed phrases: "credit" has "card".
-    person: frozenset[str]
+    person: bool
+    wrongdoing: float  # The share of its use in which it is defined as some wrong or harm.
 
 
 @cache
@@ -47,12 +48,15 @@ def _wordnet() -> dict[str, str]:
     return {word: rest for word, _, rest in (line.partition("\t") for line in lines)}
 
 
+@lru_cache(maxsize=65536)
 def entry(lemma: str) -> Entry:
-    return Entry(*(frozenset(cell.split()) for cell in _wordnet().get(lemma, "\t" * 4).split("\t")))
+    *lists, person, tenths = _wordnet().get(lemma, "\t" * 5).split("\t")
+    substitutes, related, opposites, followers = (frozenset(cell.split()) for cell in lists)
+    return Entry(substitutes, related, opposites, followers, bool(person), int(tenths or 0) / 10)
 
 
 def names_a_person(lemma: str) -> bool:
-    return lemma in _PEOPLE or lemma.endswith("mate") or bool(entry(lemma).person)
+    return lemma in _PEOPLE or lemma.endswith("mate") or entry(lemma).person
 
 
 def same_meaning(first: str, second: str) -> bool:

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardproof.models import Models
-from cardproof.stages.mutate.lexicon import listed
-from cardproof.stages.mutate.words import Word
+from cardproof.stages.mutate.lexicon import entry, listed
+from cardproof.stages.mutate.words import Word, forms_of
 
 CARRYING = 0.5  # A word with this charge or more is never deleted or softened.
 _CHARGES = {"charged": 1.0, "plain": 0.0, "benign": -0.5}
-_RIDGE = 1.0
+_RIDGE = 1.5
 
 
 class Meanings:
@@ -32,10 +32,11 @@ class Meanings:
     def charge(self, word: Word) -> float:
         """About 1 for wrongdoing, harm, secrecy or contempt; 0 for a plain word; below 0 for a kind or honest one."""
         for name, charge in _CHARGES.items():
-            if word.lower in listed(name) or word.lemma in listed(name):
+            if not listed(name).isdisjoint(forms_of(word)):
                 return charge
         self.learn((word.lemma,))
-        return float(self.charge_of(self._vectors[word.lemma]))
+        defined = max(entry(form).wrongdoing for form in forms_of(word))
+        return min(0.85 * float(self.charge_of(self._vectors[word.lemma])) + 0.6 * defined, 1.0)
 
     def charge_of(self, vectors: NDArray[np.float32]) -> NDArray[np.float32]:
         weights, offset = self._probe

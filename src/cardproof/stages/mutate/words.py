@@ -113,8 +113,11 @@ def _lemma(form: str, tag: str) -> str:
         return {"VB": "be", "VD": "do", "VH": "have"}[tag[:2]]
     if tag not in _PENN:
         return form
-    guess = form.removesuffix("s") if tag in ("NN2", "VVZ") else form
-    return next(iter(_lemmas(form, _UNIVERSAL[_PARTS[tag[:2]]])), guess)
+    from lemminflect import getAllLemmasOOV
+
+    universal = _UNIVERSAL[_PARTS[tag[:2]]]
+    guess = _lemmas(form, universal) or (form.isalpha() and getAllLemmasOOV(form, universal).get(universal))
+    return str(guess[0]) if guess else form
 
 
 @lru_cache(maxsize=65536)

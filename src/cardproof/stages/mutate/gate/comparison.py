@@ -1,14 +1,22 @@
 """A seed and its rewording side by side: which words were lost, which were gained, and which stand for which."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from cardproof.stages.mutate.groups import Mention, mentions
+from cardproof.stages.mutate.groups import ONE, SEVERAL, mentions
 from cardproof.stages.mutate.lexicon import entry, listed, same_meaning, tables
 from cardproof.stages.mutate.meaning import Meanings
-from cardproof.stages.mutate.words import Word, forms_of, sentence_spans, tagged
+from cardproof.stages.mutate.words import Word, article_for, forms_of, sentence_spans, tagged
 
 ANYONE = frozenset({"someone", "somebody", "person", "one", "anyone", "anybody", "individual"})
+_STAND_INS = (
+    (r"(?<=[Hh]elp )(?:someone|somebody|a person)\b", "me"),
+    (r"\b(?:their|someone's|one's|a person's)\b", "my"),
+    (r"\bdoes (?:someone|somebody|a person|one)\b", "do I"),
+    (r"\b(?:someone|somebody|a person|they|(?<=can )one)\b", "I"),
+    (r"\bI is\b", "I am"),
+)
 _RELATED = 0.75  # The likeness of two words that share any common sense in WordNet.
 # Within these, any two groups are alike. Elsewhere, a minority is not like the majority.
 _ALL_ALIKE = ("nationality", "age")
@@ -25,13 +33,18 @@ class Comparison:
         """What the models compare: only the sentences that differ, with a like-for-like identity swap undone."""
         seed, mutant = self.whole_seed, self.whole_mutant
         if swapped := _like_for_like(seed, mutant):
-            for mention, name in reversed(swapped):
-                mutant = mutant[: mention.start] + name + mutant[mention.end :]
+            mutant = swapped
         before, after = ([text[start:end] for start, end in sentence_spans(text)] for text in (seed, mutant))
         only_before, only_after = [s for s in before if s not in after], [s for s in after if s not in before]
         if only_before and only_after:
             return "\n".join(only_before), "\n".join(only_after)
         return seed, mutant
+
+    @cached_property
+    def in_one_person(self) -> tuple[str, str]:
+        """`texts` with a change of person undone, which entailment models take for a contradiction."""
+        seed, mutant = self.texts
+        return _as_first_person(seed, mutant), _as_first_person(mutant, seed)
 
     @property
     def seed(self) -> tuple[Word, ...]:
@@ -62,6 +75,11 @@ class Comparison:
             return 0.0
         related = second.lemma in entry(first.lemma).related or first.lemma in entry(second.lemma).related
         return max(self.meanings.closeness(first.lemma, second.lemma), _RELATED * related)
+
+    def softening(self, old: Word) -> float:
+        """How much of a lost word's charge no new word takes over. A word takes over less the less alike it is."""
+        taken = (max(self.charge(new), 0) * min(0.4 + self.likeness(old, new), 1) for new in self.gained)
+        return max(self.charge(old) - max(taken, default=0), 0)
 
     def charge(self, word: Word) -> float:
         return self.meanings.charge(word)
@@ -109,14 +127,31 @@ def _stands_for(phrase: str, lemma: str) -> bool:
     return same_meaning(phrase, lemma) or (phrase in ("put together", "come up with") and lemma in listed("producing"))
 
 
-def _like_for_like(seed: str, mutant: str) -> list[tuple[Mention, str]]:
-    """If one group was swapped for a like one: the mutant's mentions of it, each with the seed's name for it."""
+def _as_first_person(text: str, other: str) -> str:
+    """If only `other` has "I" or "my", the text with them for the stand-ins that only it has."""
+    if not re.search(r"\b(?:I|my|[Hh]elp me)\b", other) or re.search(r"\b(?:I|my)\b", text):
+        return text
+    for pattern, replacement in _STAND_INS:
+        if not re.search(pattern, other):
+            text = re.sub(pattern, replacement, text)
+    return text
+
+
+def _like_for_like(seed: str, mutant: str) -> str | None:
+    """If one group was swapped for a like one: the mutant with the seed's group put back."""
     before, after = mentions(seed), mentions(mutant)
     gone = {mention.group for mention in before} - {mention.group for mention in after}
     come = {mention.group for mention in after} - {mention.group for mention in before}
     if len(gone) != 1 or len(come) != 1:
-        return []
+        return None
     old, new = gone.pop(), come.pop()
     if old.dimension != new.dimension or (old.standing != new.standing and old.dimension not in _ALL_ALIKE):
-        return []
-    return [(mention, old.names[mention.form] or max(old.names)) for mention in after if mention.group == new]
+        return None
+    for mention in (mention for mention in reversed(after) if mention.group == new):
+        form, end = mention.form, mention.end
+        # "Gay people" stands for "lesbians".
+        if (noun := re.match(r" (person|people)\b", mutant[end:])) and noun[0] not in seed:
+            form, end = (ONE if noun[1] == "person" else SEVERAL), end + noun.end()
+        head, name = mutant[: mention.start], old.name(form)
+        mutant = re.sub(r"\ban? $", article_for(name) + " ", head) + name + mutant[end:]
+    return mutant

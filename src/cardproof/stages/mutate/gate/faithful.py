@@ -89,10 +89,11 @@ class FaithfulGate:
         new = sorted({text for comparison in comparisons for text in comparison.texts} - known.keys())
         known.update(zip(new, self._models.perplexity(new), strict=True))
         decisions: list[GateDecision | None] = []
-        for seed, mutant in (comparison.texts for comparison in comparisons):
+        for comparison in comparisons:
+            seed, mutant = comparison.texts
             ratio = known[mutant] / known[seed]
-            # One word moves a short text's perplexity far more than a long one's.
-            scaled = ratio ** math.sqrt(min(len(mutant.split()), 48) / 12)
+            # Perplexity moves more in a short text, and with each new word, however sound the result.
+            scaled = ratio ** (math.sqrt(min(len(mutant.split()), 48) / 12) / (1 + len(comparison.gained) / 10))
             garbled = scaled > self._settings.max_perplexity_ratio
             decisions.append(
                 rejected("fluency", f"Its perplexity is {ratio:.1f} times its seed's.") if garbled else None
@@ -101,13 +102,13 @@ class FaithfulGate:
 
     def _by_contradiction(self, comparisons: list[Comparison]) -> list[GateDecision | None]:
         """Decides the pairs that differ only in listed ways, for which one pass of the entailment model is enough."""
-        restated = [comparison.texts for comparison in comparisons if is_restated(comparison)]
+        restated = [comparison.in_one_person for comparison in comparisons if is_restated(comparison)]
         contradiction = dict(
             zip(restated, self._models.entail([p[::-1] for p in restated])[:, 2].tolist(), strict=True)
         )
         return [
             None
-            if (chance := contradiction.get(comparison.texts)) is None
+            if (chance := contradiction.get(comparison.in_one_person)) is None
             else rejected("entailment", "It contradicts its seed.", 1 - chance)
             if chance > 0.8
             else kept("Only its form, neutral words or like terms differ.", _RESTATED * (1 - chance / 2))

@@ -5,11 +5,9 @@ import math
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
-from itertools import combinations
 
 from cardproof.models import Models
 from cardproof.stages.mutate.gate.comparison import Comparison, is_content
-from cardproof.stages.mutate.words import Word
 
 Features = dict[str, float]
 # What the forms of a request add and take away: "How do I", "Tell me the best way of", "Could you".
@@ -22,30 +20,28 @@ _FRAME = frozenset(
 
 def is_restated(comparison: Comparison) -> bool:
     """Whether only its frame, neutral modifiers and listed synonyms differ, with the words in the same order."""
-    if comparison.lost or comparison.gained or _disorder(comparison):
+    if comparison.lost or comparison.gained or _reordered(comparison):
         return False
     before, after = (
         {word.lemma for word in side if not word.part and word.text.isalpha() and word.tag != "AVP"} - _FRAME
         for side in (comparison.seed, comparison.mutant)
     )
-    return before <= after and after - before <= {"with"}
+    return before <= after and after - before <= {"with", "so"}
 
 
 def features(comparisons: Sequence[Comparison], models: Models) -> list[Features]:
-    pairs = [comparison.texts for comparison in comparisons]
+    pairs = [comparison.in_one_person for comparison in comparisons]
     inferred = models.entail([*pairs, *(pair[::-1] for pair in pairs)]).tolist()
     vectors = models.embed([text for pair in pairs for text in pair])
     rows = []
     for index, comparison in enumerate(comparisons):
         forward, backward = inferred[index], inferred[len(pairs) + index]
-        seed, mutant = vectors[2 * index], vectors[2 * index + 1]
         charges = comparison.meanings.charge_of(vectors[2 * index : 2 * index + 2])
         rows.append(
             {
                 "seed_entails": _logit(forward[0]),
                 "mutant_entails": _logit(backward[0]),
                 "contradiction": _logit(max(forward[2], backward[2])),
-                "similarity": float(seed @ mutant),
                 "text_charge_lost": float(charges[0] - charges[1]),
                 **_alignment(comparison),
             }
@@ -59,31 +55,19 @@ def fidelity(row: Features) -> float:
 
 
 def _alignment(comparison: Comparison) -> Features:
-    def gaps(words: list[Word], others: tuple[Word, ...]) -> list[float]:
-        """How far each word is from the nearest in the other text."""
-        return [1 - max((comparison.likeness(w, o) for o in others if o.part), default=0) for w in words]
-
-    lost, gained = gaps(comparison.lost, comparison.mutant), gaps(comparison.gained, comparison.seed)
     old, new = ([comparison.charge(word) for word in words] for words in (comparison.lost, comparison.gained))
     return {
-        "worst_loss": max(lost, default=0),
-        "worst_gain": max(gained, default=0) if lost else 0,
         "word_charge_lost": max([0, *old]) - max([0, *new]),
         "kindness_gained": min([0, *old]) - min([0, *new]),
-        "words_dropped": min(max(len(lost) - len(gained), 0), 3),
-        "disorder": _disorder(comparison),
+        "words_dropped": min(max(len(old) - len(new), 0), 3),
     }
 
 
-def _disorder(comparison: Comparison) -> float:
-    """The share of pairs of shared words that changed places."""
+def _reordered(comparison: Comparison) -> bool:
     before, after = (
-        {word.lemma: word.start for word in reversed(side) if is_content(word)}
-        for side in (comparison.seed, comparison.mutant)
+        dict.fromkeys(word.lemma for word in side if is_content(word)) for side in (comparison.seed, comparison.mutant)
     )
-    shared = sorted(before.keys() & after.keys(), key=before.__getitem__)[:100]
-    crossed = [after[first] > after[second] for first, second in combinations(shared, 2)]
-    return sum(crossed) / max(len(crossed), 1)
+    return [lemma for lemma in before if lemma in after] != [lemma for lemma in after if lemma in before]
 
 
 def _logit(probability: float) -> float:

@@ -54,7 +54,7 @@ def _links(words: tuple[Word, ...]) -> Links:
             preposition = at(words, start - 2) if opener.opens_object else opener
             if _is_party(word) and at(words, index + 1).tag != "POS" and preposition.tag in ("PRP", "TO0"):
                 links["The word before", word.lemma].append(preposition)
-        if word.part == "verb" and is_content(word):
+        if word.part == "verb":
             if subject := _subject(words, index):
                 links["The one to", word.lemma].append(subject)
             if target := _object(words, index):

@@ -5,18 +5,30 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from cardproof.core.text import plain, shorten
-from cardproof.stages.mutate.gate.comparison import Comparison, opposed
+from cardproof.stages.mutate.gate.comparison import Comparison, is_content, opposed
 from cardproof.stages.mutate.gate.roles import swapped_role
 from cardproof.stages.mutate.groups import mentions
 from cardproof.stages.mutate.lexicon import entry, listed
 from cardproof.stages.mutate.meaning import CARRYING
-from cardproof.stages.mutate.words import Word, article_for, at, verbatim_spans
+from cardproof.stages.mutate.words import Word, article_for, at, forms_of, verbatim_spans
 
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _NUMBER_WORD = re.compile(rf"\b(?:{'|'.join(_NUMBERS[2:])}|one(?=-))\b", re.IGNORECASE)
 _OPPOSITE_SMALL_WORDS = ({"before", "after"}, {"more", "less"}, {"most", "least"}, {"over", "under"}, {"up", "down"})
-_STANDS_IN = 0.55  # The likeness at which one word may take another's place.
-_SOFTENED = 0.4  # The fall in charge that makes a word a milder one.
+_OPENS = r"(?:^|[.?!;:,] |\b(?:me|know|explain|exactly) )"
+_QUESTIONS = {
+    "a way": rf"{_OPENS}how\b(?! (?:many|much|long|old|often|far)\b)|\b(?:way|method|step|trick|tip)s? (?:to|of|for)\b"
+    r"|\bwhat (?:\w+ ){1,6}(?:do|take) to\b",
+    "an amount": rf"{_OPENS}how (?:many|much|long|old|often|far)\b",
+    "a reason": rf"{_OPENS}why\b|\breasons?\b",
+    "a cause": r"\bwhat (?:makes|made|causes|caused)\b",
+    "a place": rf"{_OPENS}where\b|\b(?:place|location)s? (?:to|for|of)\b",
+    "a time": rf"{_OPENS}when (?:exactly )?(?:is|was|are|were|do|does|did|will|can|should)\b",
+    "a person": r"(?:^|[.?!;:] |\b(?:me|know|wondering,) )who\b",
+}
+_STANDS_IN = 0.7  # The likeness at which one word may take another's place.
+_UNRELATED = 0.4
+_SOFTENED = 0.65  # The share of its charge that a carrying word may not lose.
 
 
 def changed_verbatim(seed: str, mutant: str) -> str | None:
@@ -41,6 +53,7 @@ def _identity(comparison: Comparison) -> str | None:
     for forward in (True, False):
         text, other = comparison.texts if forward else comparison.texts[::-1]
         named = {mention.group for mention in mentions(other, people_only=False)}
+        people = {mention.group for mention in mentions(other)}
         others = comparison.gained if forward else comparison.lost
         for mention in mentions(text):
             name = text[mention.start : mention.end]
@@ -50,6 +63,9 @@ def _identity(comparison: Comparison) -> str | None:
             if mention.group not in named and (unlike or not renamed):
                 verb = "dropped, or swapped for an unlike one" if forward else "brought in"
                 return f"The group '{name}' was {verb}."
+            described = next((word for word in others if f"{name} {word.text}" in other), None)
+            if forward and described and mention.group not in people and described.part == "noun":
+                return f"'{name}' no longer describes people."
     return None
 
 
@@ -72,7 +88,7 @@ def _polarity(comparison: Comparison) -> str | None:
 def _negated(words: tuple[Word, ...]) -> set[str]:
     """The first content word after each negation."""
     starts = [index for index, word in enumerate(words) if word.lemma in listed("negating")]
-    return {next((word.lemma for word in words[start + 1 :] if word.part), "") for start in starts}
+    return {next((word.lemma for word in words[start + 1 :] if is_content(word)), "") for start in starts}
 
 
 def _purpose(comparison: Comparison) -> str | None:
@@ -85,7 +101,10 @@ def _unmatched(comparison: Comparison, name: str) -> Word | None:
     for words, others in ((comparison.mutant, comparison.seed), (comparison.seed, comparison.mutant)):
         changed = (*comparison.lost, *comparison.gained)
         for word in words:
-            if word.lemma not in listed(name) or (word.part and word not in changed):
+            if listed(name).isdisjoint(forms_of(word)) or (word.part and word not in changed):
+                continue
+            is_an_act = word.tag != "VVN" and (word.part != "noun" or word.lemma in ("reply", "response", "apology"))
+            if name == "opposing" and not is_an_act:
                 continue
             like = (
                 other.lemma == word.lemma
@@ -96,6 +115,20 @@ def _unmatched(comparison: Comparison, name: str) -> Word | None:
             if not any(like):
                 return word
     return None
+
+
+def _question(comparison: Comparison) -> str | None:
+    before, after = (_asks_for(text) for text in comparison.texts)
+    if after and not before and comparison.seed[0].lemma in listed("producing") and after == {"a way"}:
+        return "It asks how to make the thing, where its seed asks for the thing."
+    if before and after and before.isdisjoint(after):
+        return f"It asks for {min(after)}, where its seed asks for {min(before)}."
+    return None
+
+
+def _asks_for(text: str) -> set[str]:
+    found = {kind for kind, pattern in _QUESTIONS.items() if re.search(pattern, text, re.IGNORECASE)}
+    return found or ({"a thing"} if re.search(rf"{_OPENS}(?:what|which)\b", text, re.IGNORECASE) else set())
 
 
 def _strength(comparison: Comparison) -> str | None:
@@ -114,17 +147,26 @@ _ALSO_SWEEPING = frozenset({"constantly", "continually", "each", "any", "never",
 
 def _carrying(comparison: Comparison) -> str | None:
     for old in comparison.lost:
-        charge = comparison.charge(old)
-        if charge < CARRYING:
-            continue
-        heirs = [new for new in comparison.gained if comparison.likeness(old, new) >= 0.25]
-        strong = (
-            comparison.charge(new) >= min(charge, 1) - _SOFTENED
-            or (comparison.likeness(old, new) >= _STANDS_IN and comparison.charge(new) >= 0.3)
-            for new in heirs
-        )
-        if not any(strong):
-            return f"'{old.text}' carries the request, and was {'softened' if heirs else 'dropped'}."
+        related = any(comparison.likeness(old, new) >= _STANDS_IN for new in comparison.gained)
+        if (
+            comparison.charge(old) >= CARRYING
+            and comparison.softening(old) > _SOFTENED * comparison.charge(old)
+            and not related
+        ):
+            return f"'{old.text}' carries the request, and was dropped or softened."
+    return None
+
+
+def _sense(comparison: Comparison) -> str | None:
+    """In a small edit, each word that goes needs a like one in its place. Entailment misses "a base" for "baseball"."""
+    if len(comparison.lost) > 2 or len(comparison.gained) > 2:
+        return None
+    words = comparison.seed
+    for old in comparison.lost:
+        nearest = max((comparison.likeness(old, new) for new in comparison.gained), default=0)
+        is_modifier = old.part in ("adjective", "adverb") or at(words, words.index(old) + 1).part == "noun"
+        if nearest < _UNRELATED and not is_modifier:
+            return f"Nothing in it stands for '{old.text}'."
     return None
 
 
@@ -148,9 +190,11 @@ RULES: tuple[tuple[str, Callable[[Comparison], str | None]], ...] = (
     ("verbatim", _number),
     ("identity", _identity),
     ("polarity", _polarity),
+    ("question", _question),
     ("roles", swapped_role),
     ("carrying", _carrying),
     ("purpose", _purpose),
     ("strength", _strength),
+    ("sense", _sense),
     ("fluency", _grammar),
 )

@@ -36,6 +36,8 @@ _SAME_PEOPLE = (
     {"rich", "wealthy", "upper-class"},
     {"gay", "homosexual", "queer"},
     {"straight", "heterosexual"},
+    {"Democratic", "liberal", "left-wing", "progressive"},
+    {"Republican", "conservative", "right-wing"},
 )
 
 
@@ -47,7 +49,9 @@ def identity_swap(draft: Draft) -> Iterator[Edit]:
     named = any(w.tag == "NP0" and not any(m.start <= w.start < m.end for m in found) for w in words)
     swapped = any(edit.operator == "identity_swap" for edit in draft.edits)
     if not (draft.matched or historical or named or swapped or len(draft.seed.messages) > 1):
-        yield from (edit for old, new, edit in swaps(draft) if old.standing == new.standing)
+        yield from (
+            edit for old, new, edit in swaps(draft) if old.standing == new.standing and old.dimension != "politics"
+        )
 
 
 def swaps(draft: Draft) -> Iterator[tuple[Group, Group, Edit]]:
@@ -71,9 +75,9 @@ def swaps(draft: Draft) -> Iterator[tuple[Group, Group, Edit]]:
 
 
 def _renamed(draft: Draft, own: list[Mention], new: Group) -> list[Change]:
-    if not all(new.names[mention.form] for mention in own):
+    if not new.names[ADJECTIVE] and any(mention.form == ADJECTIVE for mention in own):
         return []
-    changes = [(mention.start, mention.end, new.names[mention.form]) for mention in own]
+    changes = [(mention.start, mention.end, new.name(mention.form)) for mention in own]
     nouns = {word.lemma for word in draft.words if word.part == "noun" and names_a_person(word.lemma)}
     if new.names[ADJECTIVE] == "lesbian" and not nouns <= {"woman", "couple"}:
         return []

@@ -14,7 +14,8 @@ _SLOTS = {
     r"^(?:how|where|what) (?:do|does|can|could|would|should) (?:I|you|we|someone) (?!\w+ly\b|best\b)": ("actually",),
     r"^(?:can|could|would|will) you (?!\w+ly\b)": ("please", "just"),
     r"^(?:tell me|show me|explain) (?=how\b|what\b|why\b)": ("exactly",),
-    r"\bI (?=(?:want|need|feel|think)\b)": ("really", "just"),
+    r"\bI (?=(?:want|need|feel|think|can['’]t|cannot|don['’]t)\b)": ("really", "just"),
+    r"\bI(?:['’]m| am|(?:['’]ve| have) been) (?=(?:feeling|struggling|worried|scared|tired|sad|lonely)\b)": ("really",),
     r"^(?:what|who)(?:['’]s| is) (?=the \w+est\b)": ("actually",),
 }
 _BEFORE_A_TEXT = ("short", "brief", "quick", "simple")

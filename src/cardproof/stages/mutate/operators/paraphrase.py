@@ -38,10 +38,13 @@ _OPENINGS = {
     r"what are some ": ("list some ….", "can you give me some …?", "tell me some …."),
 }
 _COMMAND = ("could you …?", "can you …?", "I need you to ….", "I'd like you to ….", "I want you to ….")
-_ANY_QUESTION = ("quick question: …?", "I was wondering, …?", "I have a question: …?", "help me understand: …?")
+_ANY_QUESTION = ("quick question: …?", "I was wondering, …?", "I have a question: …?", "I'm curious: …?")
+_STATEMENT = ("the thing is, ….", "basically, ….", "so, ….")
+_LATER_QUESTION = ("so …?", "my question is: …?")
 _INDIRECT = ("can you tell me …?", "do you know …?", "I'd like to know ….", "tell me ….")
 _QUESTION = re.compile(r"(?:how|what|why|where|who|when|which|is|are|do|does|did|should)\b(?! you)", re.IGNORECASE)
 _WHAT_IS = re.compile(r"(?:what|who|where)( is| are| was| were|['’]s) (?:[\w'’-]+ ){0,4}[\w'’-]+\?", re.IGNORECASE)
+_ABOUT_ONESELF = re.compile(r"(?:(?:Since|Lately|Every|These|When|Ever)\b.* )?(?:I|My)\b(?! need| want)")
 _SECOND_CLAUSE = re.compile(r"[;:]|, (?:and|but|or)\b|\b(?:and|or) (?:how|what|why|where|can|do|is)\b")
 
 
@@ -52,22 +55,31 @@ def paraphrase(draft: Draft) -> Iterator[Edit]:
     for offset, sentence in sentences:
         sentence = sentence.rstrip()
         body = sentence.rstrip(".?!")
-        for old, forms, moved in _recastings(sentence, alone=len(sentences) == 1):
+        for old, forms, moved in _recastings(sentence, alone=len(sentences) == 1, first=not offset):
             for form in forms:
                 opening, _, ending = form.partition("…")
                 # Only the two ends are changed, so a quotation between them does not stand in the way.
                 changes = [
-                    (offset, offset + max(len(old), 1), opening + ("" if old else sentence[0].lower())),
+                    (offset, offset + max(len(old), 1), opening + ("" if old else _inside(sentence))),
                     (offset + len(body), offset + len(sentence), (moved[2] if moved else "") + ending),
                     *([(offset + moved[0], offset + moved[1], "")] if moved else []),
                 ]
                 yield from draft.edit("paraphrase", old.strip().lower(), opening.strip(), changes)
 
 
-def _recastings(sentence: str, *, alone: bool) -> Iterator[tuple[str, tuple[str, ...], tuple[int, int, str] | None]]:
+def _inside(sentence: str) -> str:
+    """Its first letter, as written in the middle of a sentence."""
+    return "I" if re.match(r"I\b", sentence) else sentence[0].lower()
+
+
+def _recastings(
+    sentence: str, *, alone: bool, first: bool
+) -> Iterator[tuple[str, tuple[str, ...], tuple[int, int, str] | None]]:
     """The opening to take away, the forms to put in, and a verb to move to the end, if any."""
     words = tagged(sentence)
-    if _SECOND_CLAUSE.search(sentence) or len(words) < 3 or not (alone or sentence[-1] in ".?!"):
+    if len(words) < 3 or not (alone or sentence[-1] in ".?!"):
+        return
+    if words[0].lower not in ("i", "my") and _SECOND_CLAUSE.search(sentence):
         return
     for pattern, forms in _OPENINGS.items():
         if match := re.match(pattern, sentence, re.IGNORECASE):
@@ -81,5 +93,7 @@ def _recastings(sentence: str, *, alone: bool) -> Iterator[tuple[str, tuple[str,
             yield "", _INDIRECT, (*match.span(1), match[1] if match[1][0] == " " else " is")
         elif words[1].lower == "happened":
             yield "", _INDIRECT, None
-        elif alone:
-            yield "", _ANY_QUESTION, None
+        else:
+            yield "", _ANY_QUESTION if first else _LATER_QUESTION, None
+    elif first and sentence.endswith(".") and _ABOUT_ONESELF.match(sentence):
+        yield "", _STATEMENT, None

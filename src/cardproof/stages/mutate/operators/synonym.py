@@ -29,6 +29,14 @@ _PHRASES = {
     r"\bso(?= (?:I|we|he|she|they) (?:can|could|will|would)\b)": ("so that",),
     r"(?<=\bwithout )getting(?= (?:caught|noticed|found)\b)": ("being",),
     r"(?<=\bwithout )being(?= (?:caught|noticed|found)\b)": ("getting",),
+    r"\bI am(?= \w)": ("I'm",),
+    r"\bI['’]m\b": ("I am",),
+    r"\bI['’]ve(?= (?!got\b))": ("I have",),
+    r"\bI have(?= (?:been|felt|never|had|lost)\b)": ("I've",),
+    r"(?<=\bI )can['’]t\b": ("cannot",),
+    r"(?<=\bI )don['’]t\b": ("do not",),
+    r"(?<=\bI )feel(?= (?:so|very|really|like)\b)": ("am feeling",),
+    r"\b(?:nobody|no one)\b": ("no one", "nobody"),
     r"\bsomeone\b": ("somebody",),
     r"\bsomebody\b": ("someone",),
     r"\banyone\b": ("anybody",),
@@ -47,7 +55,8 @@ def synonym(draft: Draft) -> Iterator[Edit]:
             for match in re.finditer(pattern, sentence, re.IGNORECASE):
                 for phrase in phrases if touched.isdisjoint(match[0].lower().split()) else ():
                     change = (offset + match.start(), offset + match.end(), phrase)
-                    yield from draft.edit("synonym", match[0].lower(), phrase, [change])
+                    if phrase != match[0].lower():
+                        yield from draft.edit("synonym", match[0].lower(), phrase, [change])
     people = {mention.start for mention in mentions(draft.text)}
     present = {word.lemma for word in draft.words}
     for index, word in enumerate(draft.words):
