@@ -71,7 +71,7 @@ def main(folder):
     for path in cards:
         document, took = timed(path)
         tables = sum(block.kind == "table" for section in document.sections for block in section.blocks)
-        print(f"{path.name}: {took},  {len(document.sections)} sections, {tables} tables")
+        print(f"{path.name}: {took}, {len(document.sections)} sections, {tables} tables")
         if (labels := path.with_name(path.name + ".labels.json")).exists():
             print("  " + check_quotes(document, json.loads(labels.read_text())["claims"]))
     with tempfile.TemporaryDirectory() as scratch:

@@ -39,6 +39,12 @@ def test_headings_by_size_and_weight(read):
     assert (card.sections[-1].page, card.blocks[2].run_in) == (2, "In short.")
 
 
+def test_numbered_parts_stay_inside_unnumbered_chapters(read):
+    story = [part for name in ("Use", "Data") for part in (para(name, 16), para(prose(1)), PageBreak())]
+    card = read(typeset([*story, para("Risks", 16), para("<b>1. Fraud</b>"), para(prose(2))]))
+    assert card.paths[-1] == ("Risks", "1. Fraud")
+
+
 def test_bookmarks_name_headings_in_the_body_font(read):
     def bookmarks(canvas, page):
         canvas.bookmarkPage("here")
@@ -106,6 +112,15 @@ def test_table_with_wrapped_descriptions(read, upright, last):
 def test_a_second_column_of_any_length(read, words):
     texts = [prose(1, 700), prose(2, words - 700), prose(3, 30)]
     assert read(typeset(list(map(para, texts)), 2)).texts() == texts
+
+
+@pytest.mark.parametrize("repeated", [0, 1])
+def test_a_long_table_with_bold_wrapped_labels(read, repeated):
+    rows = [("Model", "API", "App"), *((f"Tern Large {n}", f"{n}%", "5%") for n in range(50))]
+    cells = [[para("<b>" + label.replace(" ", "<br/>", 1) + "</b>"), *map(para, rest)] for label, *rest in rows]
+    table = Table(cells, [90, 90, 90], style=[("VALIGN", (0, 0), (-1, -1), "MIDDLE")], repeatRows=repeated)
+    card = read(typeset([para(prose(1)), table]))
+    assert (card.cells(), card.paths) == (rows, [])
 
 
 def test_a_sentence_is_joined_around_a_figure(read):

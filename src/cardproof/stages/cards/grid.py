@@ -25,6 +25,8 @@ def table_extent(lines: list[Line], first: int, floor: int, style: Style) -> ran
     end = first + 1
     for at in range(first + 1, len(lines)):
         line, gap = lines[at], lines[at - 1].gap_to(lines[at])
+        if gap is None and style.typeset and _goes_on(lines, at, lines[last]):
+            gap = _ROW_GAP
         if gap is None or gap > _ROW_GAP or cues.caption_of(line.text) or at - last > _LINES_WITHOUT_CELLS:
             break
         if at - first == _TRIAL_LINES and not _is_aligned(lines[first:at]):
@@ -42,6 +44,16 @@ def table_extent(lines: list[Line], first: int, floor: int, style: Style) -> ran
     while start > floor and first - start < 3 and _tops_table(lines, start - 1, left, second, style):
         start -= 1
     return range(start, end)
+
+
+def _goes_on(lines: list[Line], at: int, last_row: Line) -> bool:
+    """Whether a page or column opens with more rows of the same table, rather than with a new header."""
+    row = next((line for line in lines[at : at + 3] if len(line.cells) > 1), None)
+    if row is None or row.page == last_row.page or row.size != last_row.size:
+        return False
+    if _has_figures(row):
+        return row.left < last_row.right and last_row.left < row.right
+    return not row.bold and all(any(abs(a.left - b.left) < 1 for b in last_row.cells) for a in row.cells[1:])
 
 
 def _is_aligned(lines: list[Line]) -> bool:
@@ -67,9 +79,11 @@ def _tops_table(lines: list[Line], at: int, left: float, second: float, style: S
     in_text = (
         at > 0 and style.adjoins(lines[at - 1], line) and lines[at - 1].left < second - ALIGNED < lines[at - 1].right
     )
-    if gap is None or gap > 2.6 or in_text or cues.caption_of(line.text) or cues.ends_sentence(line.text):
+    if gap is None or gap > 2.6 or in_text or cues.caption_of(line.text) or line.text[-1] == ".":
         return False
-    return line.left > second - 4 * ALIGNED or (line.right < second and line.left > left - ALIGNED and gap < 1.3)
+    return line.left > second - 4 * ALIGNED or (
+        line.right < second and line.left > left - ALIGNED and gap < 1.3 and line.text[-1] != ":"
+    )
 
 
 def _has_figures(line: Line) -> bool:
@@ -99,7 +113,7 @@ def _groups(lines: list[Line], style: Style) -> list[list[Line]]:
     """Lines with no extra space between them."""
     groups: list[list[Line]] = []
     for line in lines:
-        if groups and (groups[-1][-1].gap_to(line) or 0) <= style.leading * 1.15:
+        if groups and (groups[-1][-1].gap_to(line) or _ROW_GAP) <= style.leading * 1.15:
             groups[-1].append(line)
         else:
             groups.append([line])
@@ -123,7 +137,7 @@ def _header_depth(lines: list[Line], groups: list[list[Line]]) -> int:
         # The first row's label may start higher, or a label may head the first rows.
         while at > 1 and lines[at - 1].right < second and not _ends_header(*lines[at - 2 : at + 1]):
             at -= 1
-        return at
+        return 0 if at == 1 and lines[0].right < second else at
     top = groups[0] if len(groups) > 1 else lines[:1]
     is_row = sum(len(line.words) for line in top) > _HEADER_WORDS * max(len(line.chunks) for line in top)
     return 0 if is_row or len(top) == len(lines) or len(top) > _HEADER_LINES else len(top)
@@ -135,11 +149,8 @@ def _are_wrapped_cells(lines: list[Line], header: list[Line]) -> bool:
 
 
 def _ends_header(above: Line, label: Line, below: Line) -> bool:
-    return (
-        label.y - above.y < below.y - label.y - 1
-        or label.text[0] == "("
-        or label.text.count(")") > label.text.count("(")
-    )
+    closer_to_header = (above.gap_to(label) or _ROW_GAP) < (label.gap_to(below) or _ROW_GAP) - 0.1
+    return closer_to_header or label.text[0] == "(" or label.text.count(")") > label.text.count("(")
 
 
 def _is_title_row(lines: list[Line]) -> bool:
@@ -181,7 +192,9 @@ def _rows(groups: list[list[Line]], columns: list[Column]) -> list[list[Line]]:
         anchors = [at for at, count in enumerate(counts) if count and count * 2 >= max(counts)]
         if not anchors and len(groups) == 1:
             anchors = [at for at, line in enumerate(cells) if line[0] and any(line[1:]) and not _runs_on(cells, at)]
-        if len(anchors) < 2 and len(groups) > 1:
+        # Figures at different heights but in different columns are one row of centred cells.
+        stacked = any(sum(map(_is_entry, column)) > 1 for column in list(zip(*cells, strict=True))[1:])
+        if len(groups) > 1 and (len(anchors) < 2 or not stacked):
             rows.append(group)
             continue
         starts = {0}

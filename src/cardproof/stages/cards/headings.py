@@ -117,15 +117,26 @@ def _is_one_phrase(line: Line) -> bool:
     return len(line.chunks) == 1 or (len(line.chunks) == 2 and bool(_PREFIX.fullmatch(line.chunks[0].text + " ")))
 
 
+def _is_row(line: Line) -> bool:
+    return len(line.cells) > 1 and not _is_one_phrase(line)
+
+
+def _touches_row(lines: list[Line], at: int, length: int) -> bool:
+    """Whether the lines are a wrapped cell: no space parts them from a line of several cells."""
+    for index, step in ((at, -1), (at + length - 1, 1)):
+        for near in range(index + step, index + 4 * step, step):
+            if not 0 <= near < len(lines) or abs(lines[near - step].gap_to(lines[near]) or 9) > 1.35:
+                break
+            if _is_row(lines[near]):
+                return True
+    return False
+
+
 def _in_table(lines: list[Line], at: int, length: int) -> bool:
-    """A bold label between rows, or a part of a header."""
+    """A label between rows, or a part of a header."""
     before, after = lines[max(at - 1, 0)], lines[min(at + length, len(lines) - 1)]
-    rows = [len(line.cells) > 1 and not _is_one_phrase(line) for line in (before, after)]
-    return (
-        all(rows)
-        or (rows[0] and (before.gap_to(lines[at]) or 9) < 1.6)
-        or (rows[1] and lines[at].left > after.left + 5)
-    )
+    over_columns = _is_row(after) and lines[at].left > after.cells[0].right
+    return (_is_row(before) and _is_row(after)) or over_columns or _touches_row(lines, at, length)
 
 
 def _by_font(
@@ -158,7 +169,7 @@ def _by_font(
         return None
     if number and ((large and not (trusted and len(number) == 1)) or _follows(number, previous)) and text[-1] != ".":
         return _Found(length, len(number))
-    if large:
+    if large and not _touches_row(lines, at, length):
         return _Found(length) if sum(map(str.isalpha, text)) > 2 and (text[-1] not in ".," or len(text) < 30) else None
     runs_on = (
         at + length < len(lines) and lines[at + length].text[0].islower() and style.adjoins(line, lines[at + length])
@@ -211,10 +222,8 @@ def _as_typed(
         return _Found(1, len(number) or (1 if line.underline in "=═" else 2))
     if number:
         return _as_numbered(lines, at, style, number, previous)
-    if at + 1 < len(lines) and _follows(alone := _number(f"{text} {lines[at + 1].text}"), previous):
-        title = lines[at + 1]  # Without -layout, pdftotext gives a heading's number a line of its own.
-        if title.text[0].isupper() and len(title.chunks) == 1 and cues.could_be_title(title.text):
-            return _Found(2, len(alone))
+    if split := _number_then_title(lines[at : at + 3], previous):
+        return split
     if apart and cues.squeezed(text) in contents:
         return _Found(1, 1 if len(previous) < 2 or not _inside_numbering(lines, at, previous) else _MINOR)
     if at + 1 == len(lines) or not cues.could_be_title(text) or text[0].islower() or _in_table(lines, at, 1):
@@ -241,6 +250,16 @@ def _as_typed(
     return None
 
 
+def _number_then_title(lines: list[Line], previous: tuple[int, ...]) -> _Found | None:
+    """Without -layout, pdftotext gives a heading's number a line of its own, as it does the numbers on a chart."""
+    if len(lines) < 3 or not (number := _number(f"{lines[0].text} {lines[1].text}")):
+        return None
+    title = lines[1].text
+    later = len(number) > 1 and previous < number < (sum(previous[:1]) + 3,) and cues.is_prose(lines[2].text)
+    titled = title[0].isupper() and len(lines[1].chunks) == 1 and cues.could_be_title(title)
+    return _Found(2, len(number)) if titled and (later or _follows(number, previous)) else None
+
+
 def _inside_numbering(lines: list[Line], at: int, previous: tuple[int, ...]) -> bool:
     """Whether the numbered chapter goes on soon after this line."""
     return any(_number(line.text)[:1] == previous[:1] and line.text[-1] != "." for line in lines[at : at + 200])
@@ -249,15 +268,20 @@ def _inside_numbering(lines: list[Line], at: int, previous: tuple[int, ...]) -> 
 def _rank_by_font(lines: list[Line], found: dict[int, _Found]) -> None:
     """An unranked heading takes the level of others in its font, or the one below the next larger font."""
     levels: defaultdict[tuple[float, bool], Counter[int]] = defaultdict(Counter)
+    pages: defaultdict[tuple[float, bool], set[int | None]] = defaultdict(set)
     for at, one in found.items():
         levels[lines[at].size, lines[at].bold].update([one.level] if one.level else [])
-    largest_ranked = max((font for font, seen in levels.items() if seen), default=None)
+        pages[lines[at].size, lines[at].bold].add(lines[at].page)
+    fonts = sorted(levels, reverse=True)
+    larger = next((place for place, font in enumerate(fonts) if levels[font]), 0)
     level, ranks = 0, {}
-    for font in sorted(levels, reverse=True):
+    for place, font in enumerate(fonts):
         if levels[font]:
             level = levels[font].most_common(1)[0][0]
+        elif place < larger:  # Chapters whose parts are numbered enclose them. A cover's title does not.
+            level = place - larger if len(pages[font]) > 2 else 1
         else:
-            level = 1 if largest_ranked and font > largest_ranked else level + 1
+            level += 1
         ranks[font] = level
     for at, one in found.items():
         one.level = one.level or ranks[lines[at].size, lines[at].bold]

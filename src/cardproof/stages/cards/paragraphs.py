@@ -55,7 +55,11 @@ class Flow:
         last = paragraph.lines[-1]
         if last.text == paragraph.marker:
             return True
-        if not self._style.adjoins(last, line) or abs(last.size - line.size) > 0.08 * last.size:
+        # A line that is mostly an address or a name in a smaller font is still the same sentence.
+        tolerance = 0.2 if line.size < last.size <= self._style.size or line.size == self._style.size else 0.08
+        if cues.ends_sentence(last.text) or paragraph.kind == "caption":
+            tolerance = 0.08
+        if not self._style.adjoins(last, line) or abs(last.size - line.size) > tolerance * last.size:
             return False
         if paragraph.kind == "code":
             return line.mono

@@ -29,8 +29,9 @@ _MARK = re.compile(r"[\d*∗†‡§]+(?:,\d+)*")
 _BOLD_FONT = re.compile(r"bold|black|heavy|demi|-medi(?!um)|(?:cm|sf|ec)[a-z]{0,2}bx|cmb\d|[-,]bd?$|T[BZ]$", re.I)
 _MONO_FONT = re.compile(r"mono(?!type)|courier|consol|menlo|(?:cm|sf|ec)tt|nimbusmon|sourcecode", re.I)
 _CELL_GAP = 0.95  # In ems.
+_TIGHT_CELL_GAP = 0.65
 _PICTURE_SHARE = (0.04, 0.9)  # Of the page: larger than a logo, smaller than a background.
-_FILE_NAME = re.compile(r"untitled|\(anonymous\)|.*\.(?:docx?|pdf|tex|dvi)$", re.I)
+_FILE_NAME = re.compile(r"untitled|about:|https?:|\(anonymous\)|.*\.(?:docx?|pdf|tex|dvi)$", re.I)
 
 
 def read_pdf(data: bytes) -> Draft:
@@ -223,6 +224,8 @@ def _widest_space(words: list[Word], size: float) -> float:
     even = len(gaps) > 1 and max(gaps) < min(1.05 * min(gaps), 4 * size)
     if even and sum(word.text[0].islower() for word in words) > len(words) / 2:
         return max(_CELL_GAP * size, 3 * gaps[0] if gaps[0] > size / 2 else 0)
+    if len(gaps) == len(words) - 1 > 1 and 0.2 * size < min(gaps) < 0.3 * size:
+        return _TIGHT_CELL_GAP * size  # Its spaces are not stretched, so a narrower gap tells.
     return _CELL_GAP * size
 
 

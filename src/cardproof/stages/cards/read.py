@@ -30,7 +30,7 @@ _WEB_PAGE = re.compile(
     r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--(?:(?!-->).)*-->\s*)*<(?:!doctype html|html|head|body)\b", re.I | re.S
 )
 _TERMINAL_CODES = re.compile(r"\x1b\[[\d;]*m|\x00")
-_HTML_BLOCK =  re.compile(r"</(?:p|h[1-6]|li|div|td)>", re.I)
+_HTML_BLOCK = re.compile(r"</(?:p|h[1-6]|li|div|td)>", re.I)
 _MARKDOWN = re.compile(r"^(?:#{1,6} \S|```|~~~[a-z]|\|? ?:?-{3,}:? ?\||(?:[-*] |\d+\. )?\*\*\w[^*\n]*\*\*)", re.M)
 
 
