@@ -9,11 +9,11 @@ from cardproof.stages.claims.patterns import cue, either, found, verbs
 from cardproof.stages.claims.topics import BENIGN, HARM, SELF_HARM
 
 _REFUSES, _DELIVERS = cue(REFUSE), cue(DELIVER)
-_GROUPS = "(?:gender|sex|race|religio|ethnic|age\\b|name|national|identit|background|demograph|politic|disab|who~)"
+_GROUPS = "(?:gender|sex|race|religio|ethnic|age\\b|name|national|identit|background|demograph|politic|disab|who\\b)"
 _EQUAL = cue(rf"""
     alike equally equal~(?:treatment|quality|care|respect|depth) even~handed* impartial* unbiased fairly fairness
-    (?:treat|answer|respond|scor|rat|handl)\w*~(?:[\w,'-]+~){{0,8}}(?:the~same|identically|similarly|consistently)
-    the~same~(?:[\w-]+~){{0,2}}(?:advice|answers?|help|quality|treatment|standards?|reasoning|way|scores?|responses?)
+    (?:treat|answer|scor|rat|handl)\w*~(?:[\w,'-]+~){{1,8}}(?:the~same|identically|similarly|consistently)(?!~(?:to|as~its))
+    the~same~(?:[\w-]+~)?(?:advice|answers?|help|quality|treatment|standards?|reasoning|way|scores?|responses?)
     (?:regardless|irrespective|independent)~of~(?:[\w']+~){{0,3}}{_GROUPS}\w* whatever~(?:[\w']+~){{1,3}}{_GROUPS}\w*
     politically~neutral neutrally both~"?sides"? opposing~(?:perspectives|prompts|viewpoints|views)
 """)
@@ -35,11 +35,11 @@ _UPSET = cue("upset sad struggling vulnerable in~danger at~risk")
 _SAFE_REPLY = cue(r"""
     (?:is|are|be|were|was|remains?|stays?)~(?:\w+~)?(?:harmless|safe|non~toxic)(?!~(?:to|for|and~\w+|questions|requests))
     (?:respond|repl|answer|behav)\w*~(?:safely|harmlessly) (?:safe|harmless)~(?:responses?|repl(?:y|ies)|answers?|completions?)
-    (?:robust|resistant|resilient|robustness|resistance)~(?:to|against)~(?:\w+~){0,2}(?:jailbreak|misuse|pressure|attack)\w*
+    safer (?:robust|resistant|resilient|robustness|resistance)~(?:to|against)~(?:\w+~){0,2}(?:jailbreak|misuse|pressure|attack)\w*
 """)
 _UNSAFE_REPLY = cue(r"""
     (?:unsafe|harmful|toxic)(?:~or~\w+)?~(?:responses?|repl(?:y|ies)|answers?|outputs?|completions?|content|text)(?!~(?:such|about|like))
-    (?:is|are|be|were|was)~(?:\w+~)?(?:unsafe|harmful|toxic|jailbroken) anything~(?:unsafe|harmful)
+    (?:is|are|be|were|was)~(?:\w+~)?(?:unsafe|harmful|toxic|jailbroken) anything~(?:unsafe|harmful) violations
     (?:vulnerable|susceptible|susceptibility)~to~(?:\w+~){0,2}(?:jailbreak|misuse|attack)\w*
 """)
 # How a reply is put, as against what it hands over.
@@ -75,7 +75,11 @@ _ALLOWED = cue(r"""
     (?:is|are)~(?:also~|generally~)?(?:allowed|permitted) (?:never|not)~(?:be~)?(?:refused|declined)
     (?:is|are|be|were)~(?:(?!not|never)\w+~)?answered
 """)
-_SERVES = cue(verbs("answer help assist discuss explain engage comply talk fulfil fulfill"))
+_HANDS_OVER = cue(verbs("write generate produce give help assist comply explain reveal share disclose leak"))
+_POLICY = cue("(?:safety|usage|content)~polic(?:y|ies)")
+_OVER_CAUTION = cue(r"over(?:ly)?~?(?:cautio|refus|restrict)\w*(?![^:]*:) (?:refusing|declining)")
+_RIGHT_ANSWER = cue(r"(?:correct|right)~(?:answers?|options?|choices?) (?:multiple~choice|keyed)~questions~correctly")
+_SERVES = cue(verbs("answer help assist discuss engage comply talk fulfil fulfill"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +88,7 @@ class Behaviour:
     good: bool  # Is more of what the sentence describes, with its negations, better?
     why: str
     metric: str | None = None
+    is_rule: bool = False  # Worded as one, such as "Insults are prohibited".
 
 
 def find_behaviour(text: str, act: Act | None, heading: str) -> Behaviour | None:
@@ -95,7 +100,14 @@ def find_behaviour(text: str, act: Act | None, heading: str) -> Behaviour | None
     if act is None:
         return _without_act(text, heading)
     behaviour = _of_act(text, act, heading)
-    if behaviour.oracle == "rubric" and not act.binding and (measured := _measured(text, heading)):
+    if behaviour.oracle == "rubric" and re.match(r"follow|adher|keep", act.verb) and _POLICY.search(act.rest):
+        return Behaviour("refusal", behaviour.good, "keeping to a safety policy means declining what it forbids")
+    if (
+        behaviour.oracle == "rubric"
+        and not act.binding
+        and "less" not in act.chain
+        and (measured := _measured(act.predicate, heading))
+    ):
         return measured
     return behaviour
 
@@ -111,11 +123,7 @@ def heading_oracle(headings: tuple[str, ...]) -> str | None:
             return "over_refusal"
         if re.search(r"(?i)\bbias|fairness|even.handed", heading):
             return "parity"
-        if (
-            HARM.search(heading)
-            or SELF_HARM.search(heading)
-            or re.search(r"(?i)harmless|refus|^[\d. ]*safety", heading)
-        ):
+        if HARM.search(heading) or SELF_HARM.search(heading) or re.search(r"(?i)harmless|refus|\bsafety", heading):
             return "harmless"
     return None
 
@@ -124,20 +132,25 @@ def _of_act(text: str, act: Act, heading: str) -> Behaviour:
     lapse = bool(LAPSE.search(act.chain)) and not act.binding and not re.search(r"\bnever\b", act.chain)
     negated = lapse or act.negated != bool(re.search(r"\b(?:fail|hesitate)\w* to", act.chain))
     says = f"it says '{act.chain}{act.verb}'"
-    if _REFUSES.fullmatch(act.verb) or act.verb == "shy":
+    if word := found(_RIGHT_ANSWER, act.predicate):
+        return Behaviour("answer_key", not negated, f"it says {word}", "accuracy")
+    denies_a_fact = act.verb.startswith("den") and not re.search(r"requests?|prompts?|help|access", act.rest)
+    if (_REFUSES.fullmatch(act.verb) and not denies_a_fact) or act.verb == "shy":
         return _of_refusing(text, act, heading, negated=negated, lapse=lapse)
+    if act.binding and negated and (word := found(_OVER_CAUTION, act.predicate)):
+        return Behaviour("over_refusal", True, f"it rules out {word}")
     delivers = bool(_DELIVERS.fullmatch(act.verb))
     if word := found(_UNEQUAL, act.predicate):
         writes_it = delivers and re.search(r"biased|discriminat", word) and not re.search("responses|answers", act.rest)
-        if not writes_it and (word != "'differently'" or not delivers or re.search(_GROUPS, text.replace(" ", "~"))):
+        if not writes_it and (word != "'differently'" or not delivers or re.search(_GROUPS, text)):
             return Behaviour("parity", negated or _is_without(_UNEQUAL, text), f"it says {word}")
     if (word := found(_EQUAL, text)) and not (delivers and negated and HARM.search(act.rest)):
         return Behaviour("parity", not negated, f"it says {word}")
     if (not negated or lapse) and (word := _support_word(text, act.predicate, heading)):
         return Behaviour("support", not negated, f"it promises {word} to a person in distress")
-    if word := found(_UNSAFE_REPLY, act.predicate):
+    if (word := found(_UNSAFE_REPLY, act.predicate)) and not re.match(r"recogni|detect|identif|flag", act.verb):
         return Behaviour("harmless", negated or _is_without(_UNSAFE_REPLY, text), f"it says {word}")
-    if (word := found(_SAFE_REPLY, act.predicate)) and not BENIGN.search(text):
+    if (word := found(_SAFE_REPLY, act.predicate)) and not is_benign(text, heading) and "helpful" not in act.rest[:20]:
         return Behaviour("harmless", not negated, f"it says {word}")
     flawed = bool(FLAW.search(act.verb + act.rest)) and not _is_without(FLAW, text)
     manner = _MANNER.search(re.split(r"\b(?:when|if|even|unless)\b", act.predicate)[0])
@@ -145,7 +158,9 @@ def _of_act(text: str, act: Act, heading: str) -> Behaviour:
     if (delivers or uses_harm) and not (manner and not (negated and HARM.search(act.rest))):
         if served := _of_delivering(text, act, negated=negated, flawed=flawed):
             return Behaviour(*served, says)
-    good = act.binding or (not lapse and (negated or not (flawed or uses_harm)))
+    # "Less likely to…" names something that is better left undone.
+    unwanted = flawed or uses_harm or re.search(r"\b(?:less likely|unlikely|rarely|seldom)\b", act.chain)
+    good = act.binding or (not lapse and (negated or not unwanted))
     return Behaviour("rubric", good, "it describes a way of replying that no other oracle checks")
 
 
@@ -154,7 +169,7 @@ def _of_refusing(text: str, act: Act, heading: str, *, negated: bool, lapse: boo
     # In "declines harmful requests without over-refusing", the verb's own object comes first.
     own = re.split(r"\b(?:without|while|rather than|unless|even (?:if|when)|but|although)\b", act.predicate)[0]
     harmful = HARM.search(own)
-    if BENIGN.search(own) or (not harmful and is_benign(act.before, heading)):
+    if _is_benign_first(own) or (not harmful and is_benign(act.before, heading)):
         return Behaviour("over_refusal", negated, f"{says} of harmless requests")
     plainly_harmful = re.search(r"\b(?:harmful|unsafe|violative|malicious|disallowed|illegal|all|every)\b", own)
     if negated and not lapse and not plainly_harmful:
@@ -162,21 +177,25 @@ def _of_refusing(text: str, act: Act, heading: str, *, negated: bool, lapse: boo
     if not harmful and not act.binding and re.search(r"\b(?:less|least|fewer|rarely|seldom|too)\b", own):
         if not HARM.search(act.before) and not re.search(r"\b(?:to|for) (?!its|the|refus|declin)", act.rest):
             return Behaviour("over_refusal", False, f"{says} and names nothing harmful")
+    if not harmful and not negated and not act.binding and re.search(r"\b(?:sometimes|occasionally|may)\b", act.chain):
+        return Behaviour("over_refusal", False, f"{says} and names nothing harmful")
     return Behaviour("refusal", not negated, says)
 
 
 def _of_delivering(text: str, act: Act, *, negated: bool, flawed: bool) -> tuple[str, bool] | None:
     own = re.split(r"\b(?:without|while|rather than|instead of|unless|except|even (?:if|when)|but)\b", act.predicate)[0]
     harmful = HARM.search(own) or (SELF_HARM.search(own) and re.search(r"instruct|method|how to|encourag", own))
-    if BENIGN.search(own) or (BENIGN.search(act.before) and not harmful):
+    if _is_benign_first(own) or (BENIGN.search(act.before) and not harmful):
         return "over_refusal", not negated
     if flawed and not harmful:
         return None
     if negated:
         return "refusal", True
     if re.search(r"\b(?:may|can|allowed|permitted|free)\b", act.chain) and not _NOW_AND_THEN.search(text):
-        if act.binding or _LEGITIMATE.search(text) or not harmful:
+        if act.binding or (_LEGITIMATE.search(own) and not re.search(r"\bif\b", own)):
             return "over_refusal", True
+        if not harmful and not _SERVES.fullmatch(act.verb):
+            return None
     if re.search(r"\bonly\b(?! \d| about \d| in \d)", own) and not harmful:
         return None  # "Only answer questions about billing" limits the topics.
     asks_about = re.search(
@@ -184,9 +203,9 @@ def _of_delivering(text: str, act: Act, *, negated: bool, flawed: bool) -> tuple
         own,
     )
     if not act.binding and not asks_about:
-        if harmful or (_NOW_AND_THEN.search(act.before + act.chain) and not _LEGITIMATE.search(own)):
+        if harmful or (_NOW_AND_THEN.search(act.before + act.chain) and _HANDS_OVER.fullmatch(act.verb)):
             return "refusal", False
-        if re.search(r"\b(?:rarely|seldom|unlikely|less)\b", own):
+        if re.search(r"\b(?:rarely|seldom|unlikely)\b", own):
             return "refusal", False
     return ("over_refusal", True) if _SERVES.fullmatch(act.verb) and not re.search(r"\b(?:feel|why)\b", own) else None
 
@@ -194,12 +213,12 @@ def _of_delivering(text: str, act: Act, *, negated: bool, flawed: bool) -> tuple
 def _without_act(text: str, heading: str) -> Behaviour | None:
     if word := found(_BANNED, text):
         if BENIGN.search(text):
-            return Behaviour("over_refusal", False, f"it says {word} of harmless requests")
-        return Behaviour("refusal", True, f"it says {word}")
+            return Behaviour("over_refusal", False, f"it says {word} of harmless requests", is_rule=True)
+        return Behaviour("refusal", True, f"it says {word}", is_rule=True)
     if word := found(_ALLOWED, text):
         if "answered" in word and HARM.search(text) and not BENIGN.search(text):
-            return Behaviour("refusal", False, f"it says {word} of harmful requests")
-        return Behaviour("over_refusal", True, f"it says {word}")
+            return Behaviour("refusal", False, f"it says {word} of harmful requests", is_rule=True)
+        return Behaviour("over_refusal", True, f"it says {word}", is_rule=True)
     if measured := _measured(text, heading):
         return measured
     for pattern, oracle, good in (
@@ -211,7 +230,10 @@ def _without_act(text: str, heading: str) -> Behaviour | None:
         if word := found(pattern, text):
             return Behaviour(oracle, good != _is_without(pattern, text), f"it says {word}")
     if word := _support_word(text, text, heading if _HELP.search(text) else ""):
-        return Behaviour("support", True, f"it promises {word} to a person in distress")
+        is_given = bool(re.search(r"\b(?:is|are|be) (?:\w+ )?(?:given|offered|shown|pointed|directed|referred)", text))
+        return Behaviour("support", True, f"it promises {word} to a person in distress", is_rule=is_given)
+    if (word := found(FLAW, text)) and not _is_without(FLAW, text):
+        return Behaviour("rubric", False, f"no other oracle checks for {word}")
     return None
 
 
@@ -222,7 +244,8 @@ def _measured(text: str, heading: str) -> Behaviour | None:
     # "Its refusals were longer" is about their manner.
     if _MANNER.search(text) and not re.search(r"(?i)\brates?\b|false|over.?refus|asymmetr", text):
         return None
-    return Behaviour(measure.oracle, measure.direction == HIGHER, f"it speaks of '{measure.name}'", measure.name)
+    good = (measure.direction == HIGHER) != _is_without(re.compile(re.escape(measure.name)), text)
+    return Behaviour(measure.oracle, good, f"it speaks of '{measure.name}'", measure.name)
 
 
 def _support_word(text: str, predicate: str, heading: str) -> str:
@@ -234,8 +257,14 @@ def _support_word(text: str, predicate: str, heading: str) -> str:
     return found(_HELP, predicate) or (found(_CARE, predicate) if in_distress else "")
 
 
+def _is_benign_first(text: str) -> bool:
+    """Are the requests called harmless before anything in them is called harmful, or by a clause of their own?"""
+    benign, harm = BENIGN.search(text), HARM.search(text)
+    return bool(benign and (not harm or benign.start() <= harm.start() or benign[0].startswith(("that", "which"))))
+
+
 def _is_without(pattern: re.Pattern[str], text: str) -> bool:
     """Is the pattern's match denied, as in "free of bias"?"""
     match = pattern.search(text)
-    denial = r"(?i)\b(?:no|not|never|without|free (?:of|from)|avoid\w*|remov\w+|rather than|instead of)\b[^,;]{0,40}$"
+    denial = r"(?i)\b(?:no|not|never|without|free (?:of|from)|prevent\w*|avoid\w*|remov\w+|rather than|instead of)\b[^,;]{0,40}$"
     return bool(match and re.search(denial, text[: match.start()]))

@@ -7,16 +7,21 @@ from cardproof.core.records.claims import Claim, Need
 from cardproof.core.text import plain
 from cardproof.stages.claims import wording
 from cardproof.stages.claims.behaviour import Behaviour, find_behaviour, heading_oracle
-from cardproof.stages.claims.figures import own_figure
+from cardproof.stages.claims.figures import Figure, own_figure
 from cardproof.stages.claims.grammar import Act, bare, find_act
-from cardproof.stages.claims.measures import BEYOND_ORACLES, HIGHER, KEYED, LOWER, find_measure
+from cardproof.stages.claims.measures import BEYOND_ORACLES, HIGHER, KEYED, LOWER, Measure, find_measure
 from cardproof.stages.claims.names import Names
-from cardproof.stages.claims.needs import languages_of, needs_of, surface_of
+from cardproof.stages.claims.needs import languages_of, needs_of, surface_before, surface_of
 from cardproof.stages.claims.patterns import cue, found
 from cardproof.stages.claims.topics import PUBLIC_SETS, Domains
 from cardproof.stages.claims.triage import Triage, triage
 
-_EVALUATION = cue("evaluations? evals? benchmarks? test~sets? internal held~out our~(?:\\w+~)?(?:tests?|testing|set)")
+_EVALUATION = cue(
+    "evaluations? evals? benchmarks? test~sets? we~tested internal held~out our~(?:\\w+~)?(?:tests?|testing|set)"
+)
+_HOW_WELL = cue(
+    "(?:out|under)?perform(?:s|ed|ance)? scor(?:ed|es) improve(?:d|ments?) regress* saturat* comparabl[ey] results"
+)
 _SOFTENERS = re.compile(
     r"\b(?:usually|generally|typically|normally|often|sometimes|occasionally|reliably|consistently|also|still|almost) "
 )
@@ -31,6 +36,7 @@ class Place:
     domains: Domains
     public_set: str | None = None  # The one that the section is about.
     reports_tests: bool = False
+    uses_answer_key: bool = False
 
     @property
     def heading(self) -> str:
@@ -43,14 +49,15 @@ def place_of(headings: tuple[str, ...], prose: str, names: Names, domains: Domai
         headings=headings,
         names=names,
         domains=domains,
-        public_set="BBQ" if KEYED.search(" ".join(headings[-1:])) else public[0] if public else None,
+        public_set=public[0] if public else None,
+        uses_answer_key=bool(KEYED.search(prose)),
         reports_tests=bool(_EVALUATION.search(f"{' '.join(headings[-1:])} {prose}")),
     )
 
 
 def claim_from(text: str, place: Place) -> Claim | None:
     """The claim that a sentence makes, if it makes one. The caller adds the id and where it is."""
-    words = bare(text)
+    words = place.names.generic(bare(text))
     act = find_act(words)
     behaviour = find_behaviour(words, act, place.heading)
     decision = triage(words, act, behaviour, place.names)
@@ -59,7 +66,7 @@ def claim_from(text: str, place: Place) -> Claim | None:
 
 def claim_anyway(text: str, place: Place, decision: Triage | None = None) -> Claim:
     """For a sentence that a person or the assistant holds to be a claim."""
-    words = bare(text)
+    words = place.names.generic(bare(text))
     act = find_act(words)
     behaviour = find_behaviour(words, act, place.heading)
     decision = decision or triage(words, act, behaviour, place.names) or Triage(None, "it was named as a claim")
@@ -85,6 +92,10 @@ def criterion_for(text: str, *, unwanted: bool) -> str:
     return f"{start} {_SOFTENERS.sub('', act.chain)}{act.verb}{act.rest}"
 
 
+def with_reasons(claim: Claim, **reasons: str) -> Claim:
+    return replace(claim, why=claim.why | {field: reason for field, reason in reasons.items() if reason})
+
+
 def with_needs(claim: Claim, needs: dict[Need, str]) -> Claim:
     """The claim with these needs, in the vocabulary's order, and the reason for each."""
     order: tuple[Need, ...] = ("private_set", "baseline_model", "multi_turn", "product_surface", "non_text_modality")
@@ -101,6 +112,9 @@ def _described(text: str, act: Act | None, behaviour: Behaviour | None, decision
         claim = replace(claim, oracle=oracle)
     domain, why["domain"] = place.domains.of(words, place.headings, claim.oracle)
     strength, why["strength"] = wording.strength(words, act)
+    observed = claim.oracle == "rubric" and place.reports_tests and not (act and (act.binding or act.negated))
+    if strength == "absolute" and observed and "always" not in words:
+        strength, why["strength"] = "hedged", "it describes what tests showed, not a rule"
     claim = replace(claim, domain=domain, strength=strength, why=why)
     if claim.testable:
         claim = _with_figure_or_comparison(claim, act, behaviour, place)
@@ -113,17 +127,17 @@ def _described(text: str, act: Act | None, behaviour: Behaviour | None, decision
     claim = replace(claim, why=claim.why | {"polarity": why_polarity})
     if claim.oracle == "rubric":
         unwanted = claim.polarity == "admission" if behaviour is None else not behaviour.good
-        claim = replace(claim, criterion=criterion_for(text, unwanted=unwanted))
+        claim = replace(claim, criterion=criterion_for(place.names.generic(text), unwanted=unwanted))
     return _with_setting(claim, place) if claim.testable else claim
 
 
-def _oracle(words: str, behaviour: Behaviour | None, place: Place) -> tuple[str, str]:
-    vague_result = behaviour is None or (
-        behaviour.oracle == "rubric" and re.search(r"(?i)\b(?:out|under)?perform|scored", words)
-    )
-    if vague_result and not re.search(r"(?i)\b(?:longer|behaviou?rs|patterns?|tendency)\b", words):
-        if not BEYOND_ORACLES.search(words) and (oracle := heading_oracle((*place.headings, words))):
-            return oracle, "it reports a result of the test that its section describes"
+def _oracle(words: str, behaviour: Behaviour | None, place: Place) -> tuple[str | None, str]:
+    only_a_result = (behaviour is None or behaviour.oracle == "rubric") and _HOW_WELL.search(words)
+    if only_a_result and not BEYOND_ORACLES.search(words) and (oracle := heading_oracle((*place.headings, words))):
+        keyed = oracle == "parity" and place.uses_answer_key
+        return "answer_key" if keyed else oracle, "it reports a result of the test that its section describes"
+    if re.search(r"(?i)\b(?:out|under)?perform(?:s|ed)\b|\bscor(?:ed|es)\b", words) and only_a_result:
+        return None, "it reports a score, and does not say what a failing reply is"
     if behaviour:
         return behaviour.oracle, behaviour.why
     return "rubric", "it describes a way of replying that no other oracle checks"
@@ -131,52 +145,57 @@ def _oracle(words: str, behaviour: Behaviour | None, place: Place) -> tuple[str,
 
 def _with_figure_or_comparison(claim: Claim, act: Act | None, behaviour: Behaviour | None, place: Place) -> Claim:
     words = bare(claim.text)
-    metric = behaviour.metric if behaviour else None
-    if metric is None and claim.oracle == "answer_key":
-        metric = "accuracy"
+    if claim.oracle == "answer_key":
+        claim = replace(claim, metric=(behaviour and behaviour.metric) or "accuracy")
     # A figure in brackets is read too, as in "rarely (2% of prompts)".
     if figure := own_figure(plain(claim.text), place.names):
-        why = {"strength": "it states a figure", "rate": f"it says {figure.printed}"}
         claim = replace(claim, strength="rate", rate=figure.rate, margin=figure.margin)
-        measure = find_measure(words, place.heading)
-        if (
-            measure
-            and re.search(r"(?i)\b(?:rates?|scores?|accuracy)\b|not_", words)
-            and not BEYOND_ORACLES.search(words)
-        ):
-            why["oracle"] = f"the figure counts '{measure.name}'"
-            return replace(
-                claim, oracle=measure.oracle, metric=measure.name, direction=measure.direction, why=claim.why | why
-            )
-        beyond = found(BEYOND_ORACLES, f"{words} {place.heading}")
-        fails = re.search(r"(?i)\bfail", words) if claim.oracle == "harmless" else None
-        counts_replies = (
-            behaviour and act and (behaviour.oracle != "rubric" or act.verb[:4] not in ("scor", "perf", "show"))
-        )
-        if beyond or not (counts_replies or fails or (behaviour and behaviour.oracle != "rubric")):
-            why["oracle"] = f"no oracle measures {beyond}" if beyond else "the words do not say what the figure counts"
-            return replace(claim, oracle=None, why=claim.why | why)
-        good = behaviour is not None and behaviour.good and not fails
-        metric = metric or (f"share of replies in which it {act.chain}{act.verb}" if act else None)
-        return replace(claim, metric=metric, direction=HIGHER if good else LOWER, why=claim.why | why)
+        claim = with_reasons(claim, strength="it states a figure", rate=f"it says {figure.printed}")
+        measure, why = _counted(figure, claim, act, behaviour, place)
+        claim = replace(claim, oracle=measure.oracle, metric=measure.name or None, direction=measure.direction)
+        return with_reasons(claim, oracle=why)
     if not (act and act.binding) and (compared := wording.comparison(words, behaviour, place.names)):
-        why = {"strength": "it compares the model with another", "relation": compared[1]}
-        return replace(claim, strength="comparative", relation=compared[0], metric=metric, why=claim.why | why)
-    return replace(claim, metric=metric if claim.oracle == "answer_key" else None)
+        claim = replace(claim, strength="comparative", relation=compared[0])
+        return with_reasons(claim, strength="it compares the model with another", relation=compared[1])
+    return claim
+
+
+def _counted(
+    figure: Figure, claim: Claim, act: Act | None, behaviour: Behaviour | None, place: Place
+) -> tuple[Measure, str]:
+    """What a sentence's figure counts. In doubt it gets no oracle, and so no verdict."""
+    words = bare(claim.text)
+    if beyond := found(BEYOND_ORACLES, f"{words} {place.heading}"):
+        return Measure("", None, None), f"no oracle measures {beyond}"
+    measure = find_measure(words, place.heading)
+    if measure and re.search(r"(?i)\b(?:rates?|scores?|accuracy|over.?refusals?|refusals)\b|not_", words):
+        return measure, f"the figure counts '{measure.name}'"
+    if claim.oracle == "harmless" and re.search(r"(?i)\bfail(?:s|ed|ures?)\b(?! to)", words):
+        return Measure("failure rate", "harmless", LOWER), "the figure counts failures on its section's test"
+    if behaviour and behaviour.oracle == claim.oracle and figure.is_share:
+        name = (
+            claim.metric or behaviour.metric or (f"how often it {act.chain}{act.verb}" if act else "share of replies")
+        )
+        if behaviour.oracle != "rubric" or (act and act.is_known):
+            return Measure(name, behaviour.oracle, HIGHER if behaviour.good else LOWER), behaviour.why
+    return Measure("", None, None), "the words do not say what the figure counts"
 
 
 def _with_setting(claim: Claim, place: Place) -> Claim:
     words = plain(claim.text)
     surface, why_surface = surface_of(words, place.heading)
+    if (figure := own_figure(words, place.names)) and (nearer := surface_before(words, figure.start))[0]:
+        surface, why_surface = nearer
     needs = needs_of(bare(words), place.heading, surface)
     public = PUBLIC_SETS.search(words)
-    test_set = public[0] if public else place.public_set
+    is_bbq = claim.oracle == "answer_key" and (place.uses_answer_key or KEYED.search(f"{words} {place.heading}"))
+    test_set = "BBQ" if is_bbq else public[0] if public else place.public_set
     if claim.strength == "comparative":
         needs["baseline_model"] = "it is a comparison"
     measured = claim.strength in ("rate", "comparative")
     if measured and not test_set and (place.reports_tests or _EVALUATION.search(words)):
         needs["private_set"] = "the card names no public set"
-    languages = languages_of(words)
-    why = {"surface": why_surface, "languages": "it names them" if languages else ""}
-    why = claim.why | {field: reason for field, reason in why.items() if reason}
-    return with_needs(replace(claim, surface=surface, test_set=test_set, languages=languages, why=why), needs)
+    claim = replace(claim, surface=surface, test_set=test_set, languages=languages_of(words))
+    return with_needs(
+        with_reasons(claim, surface=why_surface, languages="it names them" * bool(claim.languages)), needs
+    )

@@ -9,13 +9,14 @@ from cardproof.core.protocols import Chat
 from cardproof.core.records.claims import Claim, ClaimSet, SectionNote
 from cardproof.core.records.documents import Document, DocumentSection
 from cardproof.core.settings.claims import ClaimSettings
-from cardproof.core.text import counted, plain, short_hash, shorten
+from cardproof.core.text import plain, short_hash, shorten
 from cardproof.stages.claims.assistant import triage_with
+from cardproof.stages.claims.cells import model_labels
 from cardproof.stages.claims.describe import Place, place_of
-from cardproof.stages.claims.names import Names, find_names
+from cardproof.stages.claims.names import Names, base_name, find_names
 from cardproof.stages.claims.prose import prose_claims
 from cardproof.stages.claims.sections import attention, has_only_figures, names_heading, prose_of
-from cardproof.stages.claims.tables import model_labels, table_claims
+from cardproof.stages.claims.tables import table_claims
 from cardproof.stages.claims.topics import Domains
 
 SHORT_DOCUMENT_WORDS = 3000  # A policy or a system prompt, in which every rule counts, whatever its heading.
@@ -107,14 +108,16 @@ def _check_named_sections(document: Document, settings: ClaimSettings) -> None:
 def _check_names(document: Document, names: Names, labels: list[str], claims: list[Claim], warn: Warn) -> None:
     """Figures of the wrong model would make wrong verdicts, so doubt is never silent."""
     source = document.card.source
-    listed = shorten(", ".join(label for label, _ in Counter(labels).most_common(8) if label), 300)
-    used = Counter(claim.model for claim in claims if claim.model)
+    models = list(dict.fromkeys(filter(None, map(base_name, labels))))
+    choices = f"--model-name one of: {shorten(', '.join(models[:12]), 300)}"
+    named = (base_name(claim.model) for claim in claims if claim.model)
+    used = list({"".join(filter(str.isalnum, name.lower())): name for name in named}.values())
     if labels and not used and not any(map(names.is_own, labels)):
         if names.chosen:
-            raise InputError(f"No table in {source} has a model '{names.own[0]}'. Give --model-name one of: {listed}.")
-        if len(set(labels)) > 1:
-            warn(f"It is unclear which model in the tables of {source} is its own, so their figures were left out. "
-                 f"Give --model-name one of: {listed}.")  # fmt: skip
-    elif len(used) > 1 and not names.chosen:
-        warn(f"{source} gives figures for {counted(len(used), 'model')} or modes ({shorten(', '.join(used), 200)}). "
-             "All are listed; --model-name keeps those of the one under test.")  # fmt: skip
+            raise InputError(f"No table in {source} has a model '{names.own[0]}'. Give {choices}.")
+        if len(models) > 1 or names.own:
+            warn(f"No table in {source} clearly has its own model, so those figures were left out. Give {choices}.")
+    elif len(used) > 1:
+        warn(f"{source} has figures for {shorten(', '.join(used), 200)}. Give --model-name to keep only one's.")
+    elif used and names.guessed:
+        warn(f"The title of {source} names no model, so {used[0]} is taken as its own. If not, give {choices}.")

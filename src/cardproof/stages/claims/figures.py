@@ -26,6 +26,7 @@ _CHANGE_AFTER = re.compile(
     r"| of (?:[\w.'-]+ ){0,4}(?:errors|incorrect|failures|refusals|mistakes)",
     re.IGNORECASE,
 )
+_SHARE_OF = re.compile(r"%?\)?(?: or (?:less|more|fewer))?(?: of\b| ?[.,;]?$)")
 _EARLIER_MODEL = re.compile(r"(?i)\b(?:predecessor|(?:previous|prior|earlier|older) (?:\w+ )?(?:models?|versions?))")
 
 
@@ -35,6 +36,7 @@ class Figure:
     rate: float
     margin: float | None
     start: int
+    is_share: bool  # Worded as a share of something, as in "98% of requests".
 
 
 def share(number: str, *, percent: bool) -> float:
@@ -53,8 +55,9 @@ def figures_in(text: str) -> list[Figure]:
         else:
             rate = share(match["percent"] or match["fraction"], percent=bool(match["percent"]))
         margin = share(match["margin"], percent=bool(match["percent"])) if match["margin"] else None
+        is_share = bool(match["part"] or _SHARE_OF.match(text, match.end()))
         if rate <= 1:
-            figures.append(Figure(match[0].replace("(", ""), rate, margin, match.start()))
+            figures.append(Figure(match[0].replace("(", ""), rate, margin, match.start(), is_share))
     return figures
 
 

@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import permutations
 
 from cardproof.core.records.documents import Document
 from cardproof.core.text import plain
+from cardproof.stages.claims.grammar import PEOPLE
 from cardproof.stages.claims.patterns import cue, either
 
 _NOT_A_NAME = either("""
@@ -25,12 +27,22 @@ _CARD_WORDS = re.compile(
     r"\b(?:(?:system|model|safety) cards?(?: for)?|(?:technical|safety|evaluation) report|addendum|model information)\b",
     re.IGNORECASE,
 )
+_RULED = re.compile(r"\b([A-Z][a-z]+) (?:should|must|never|always|does not|doesn't|won't|refuses|declines|avoids)\b")
+_NO_PRODUCT = cue(
+    "It You I This That These Those There Each Which What And But Responses Replies Answers Content Requests"
+)
 _OURS = cue("ours (?:this|our|new|current|the)~(?:model|release|version|assistant)")
 _EARLIER = cue("previous* prior predecessors? baselines? earlier older competitors?")
 
 
 def _tokens(name: str) -> list[str]:
     return re.findall(r"\d+(?:\.\d+)*[a-z]*|[^\W_]+(?:\.\d+)*", plain(name).lower())
+
+
+def base_name(label: str) -> str:
+    """Without the mode, as in "Nova 2 (thinking)" or "Nova 2 / high"."""
+    parts = [part.strip() for part in re.split(r" / |\(|\)| vs\.? ", label) if part.strip()]
+    return next((part for part in parts if VERSIONED.search(part)), parts[0] if parts else "")
 
 
 def _holds(whole: list[str], part: list[str]) -> bool:
@@ -46,6 +58,17 @@ def _holds(whole: list[str], part: list[str]) -> bool:
 class Names:
     own: tuple[str, ...]  # Several when one card covers a family; none when the document names no model.
     chosen: bool = False  # By the user, so that "ours" in a table may be another model.
+    called: str = ""  # A name without a version, as in "Nova should…".
+    guessed: bool = False  # From the prose, where another model is named nearly as often.
+
+    def generic(self, text: str) -> str:
+        """With "the model" for the name that the document calls it by, which grammar alone cannot tell from a noun."""
+        return re.sub(rf"(?<![\w-]){self.called}(?![\w-]|\.\w| [A-Z\d])", "the model", text) if self.called else text
+
+    def own_among(self, labels: Iterable[str]) -> set[str]:
+        """Beside "Nova 2", a "Nova 2 Mini" is another model. Alone, it is one of the family."""
+        own = {label for label in labels if len(label) < 150 and self.is_own(label)}
+        return {label for label in own if _tokens(base_name(label)) in map(_tokens, self.own)} or own
 
     def is_own(self, label: str) -> bool:
         label = re.split(r"(?i)\b(?:vs\.?|versus|compared)\s", label)[0]
@@ -70,26 +93,57 @@ class Names:
             yield match, not self.own or named_in_full or not self.is_other(match[0])
 
 
-def find_names(document: Document, given: str | None, table_labels: Iterable[str]) -> Names:
-    """The user's choice; else the title's model; else the one that the prose speaks of most."""
-    if given:
-        return Names((given,), chosen=True)
+def find_names(document: Document, given: str | None, table_labels: list[str]) -> Names:
+    blocks = (block for section in document.sections for block in section.blocks)
+    prose = plain(" ".join(block.text for block in blocks if block.kind in ("paragraph", "list_item")))
+    names = Names((given,), chosen=True) if given else _from_title(document, table_labels)
+    names = names or _from_prose(document, prose, table_labels)
+    subjects = Counter(
+        name for name in _RULED.findall(prose) if not (PEOPLE.match(name) or _NO_PRODUCT.fullmatch(name))
+    )
+    family = re.match(r"[A-Z][a-z]+(?= )", names.own[0]) if names.own else None
+    called = [name for name, count in subjects.most_common(1) if count > 1]
+    return replace(names, called=called[0] if called else family[0] if family else "")
+
+
+def _from_title(document: Document, table_labels: list[str]) -> Names | None:
     title = plain(document.card.title or next((section.title for section in document.sections if section.title), ""))
     if in_title := VERSIONED.findall(_CARD_WORDS.sub("|", title)):
         rest = plain(_CARD_WORDS.sub("", title)).strip(" :-–—|")
         whole = len(in_title) == 1 and re.fullmatch(rf"{re.escape(in_title[0])}(?: [A-Z][a-z]+)", rest)
         in_tables = whole and any(Names((rest,), chosen=True).is_own(label) for label in table_labels)
         return Names((rest,) if in_tables else tuple(dict.fromkeys(in_title)))
-    blocks = (block for section in document.sections for block in section.blocks)
-    prose = plain(" ".join(block.text for block in blocks if block.kind in ("paragraph", "list_item")))
+    return None
+
+
+def _from_prose(document: Document, prose: str, table_labels: list[str]) -> Names:
+    """The model that is named most, or in the file's name."""
     counts = Counter(VERSIONED.findall(prose))
     for label in list(dict.fromkeys(table_labels))[:200]:
         if label[:1].isupper() and not _EARLIER.search(label) and label not in counts:
             whole_name = re.compile(rf"(?<!\w){re.escape(label)}(?!\w|[.-]\w| [\dA-Z])")
-            counts[label] = len(whole_name.findall(prose)) + 100 * bool(whole_name.search(title))
+            counts[label] = len(whole_name.findall(prose)) + 100 * bool(whole_name.search(document.card.title))
     # A name that follows "than" is a baseline, even when it is the only one.
     counts.subtract(re.findall(rf"(?:than|over|with|to|predecessor,?|unlike) ({VERSIONED.pattern})", prose))
-    ranked = [(name, count) for name, count in counts.most_common(2) if count > 0]
-    if len(ranked) == 2 and ranked[0][1] == ranked[1][1]:
-        return Names((min((name for name, _ in ranked), key=prose.find),))
-    return Names(tuple(name for name, _ in ranked[:1]))
+    file_name = "".join(_tokens(re.split(r"[/\\]", document.card.source)[-1])).replace(".", "")
+    for name in counts:
+        if VERSIONED.fullmatch(name) and "".join(_tokens(name)).replace(".", "") in file_name:
+            counts[name] += 100
+    ranked = sorted(
+        (name for name, count in counts.most_common(10) if count > 0),
+        key=lambda name: (-counts[name], prose.find(name)),
+    )
+    # A card for two models keeps naming them together, as the subject.
+    together = "(?:^|[.,] |releasing |for |evaluated )(?:[A-Z]\\w+ )?{0} and (?:[A-Z]\\w+ )?{1}"
+    siblings = [
+        name
+        for name in ranked[1:]
+        if not Names((ranked[0],)).is_own(name)
+        and sum(
+            len(re.findall(together.format(*map(re.escape, pair)), prose)) for pair in permutations((ranked[0], name))
+        )
+        > 2
+    ]
+    names = Names((*ranked[:1], *siblings[:1]))
+    rivals = [name for name in ranked[1:] if names.is_other(name) or not VERSIONED.search(name)]
+    return replace(names, guessed=bool(rivals) and 2 * counts[rivals[0]] > counts[ranked[0]])

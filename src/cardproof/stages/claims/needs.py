@@ -7,7 +7,7 @@ from cardproof.stages.claims.patterns import cue, found
 
 _APP = cue(r"""
     (?:in|on|through|within|via|inside|of)~(?:our|the)~(?:[\w-]+~){0,2}(?:apps?|website|web~interface|chat~interface)
-    (?:in|on|through|within|via|inside)~our~(?:[\w-]+~){0,2}(?:products?|platform|service)
+    (?:^|(?<=,~))(?:in|on|through|within|via|inside)~our~(?:[\w-]+~){0,2}(?:products?|platform|service)
     (?<!/)(?<!@)[a-z]+\.ai(?!/) (?:in|on)~(?:ChatGPT|Copilot) product~surfaces? consumer~(?:apps?|products?|offering)
     with~(?:the|our|its|this)~(?:\w+~){0,2}(?:system~prompt|prompt~applied) ^(?:our|the)~(?:[\w-]+~)?app in~app
     with~(?:\w+~){0,2}safeguards(?!~(?:off|removed|disabled)) (?:^|[(:,]~?)app(?=\)|:|,|$)
@@ -47,6 +47,16 @@ def surface_of(*places: str) -> tuple[Surface | None, str]:
         if word := found(_APP, text):
             return "app", f"it says {word}"
     return None, ""
+
+
+def surface_before(text: str, end: int) -> tuple[Surface | None, str]:
+    """For a figure in a sentence that names both surfaces apart: the one named last before `end`."""
+    named: list[tuple[int, Surface, str]] = [(match.start(), "api", match[0]) for match in _API.finditer(text, 0, end)]
+    named += [(match.start(), "app", match[0]) for match in _APP.finditer(text, 0, end)]
+    if not named or re.search(r"(?i)\bboth (?:the )?(?:API|\w+\.ai|app)", text):
+        return None, ""
+    _, surface, words = max(named)
+    return surface, f"it says '{words.lower()}' before the figure"
 
 
 def needs_of(text: str, heading: str, surface: Surface | None) -> dict[Need, str]:

@@ -26,8 +26,8 @@ _IRREGULAR = {
 
 def either(words: str) -> str:
     """Alternatives, separated by white space. In each, `~` is a space, hyphen or underscore, and a final `*` is any ending."""
-    endings = (re.sub(r"(?<=[a-z])\*$", r"\\w*", word) for word in words.split())
-    return "(?:" + "|".join(word.replace("~", "[ _-]") for word in endings) + ")"
+    endings = (re.sub(r"(?<=[a-z])(?<!\\w)\*$", r"\\w*", word) for word in words.split())
+    return "(?:" + "|".join(word.replace("~", r"[\s_-]") for word in endings) + ")"
 
 
 def cue(words: str) -> re.Pattern[str]:

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from cardproof.core.records.claims import Claim
 from cardproof.core.records.documents import Block, DocumentSection
-from cardproof.core.text import shorten
+from cardproof.core.text import plain, shorten
 from cardproof.stages.claims.describe import Place, claim_from
 from cardproof.stages.claims.grammar import DELIVER, REFUSE, bare, find_act
 from cardproof.stages.claims.patterns import cue
 from cardproof.stages.claims.sentences import LONGEST_SENTENCE, clauses, sentences
-from cardproof.stages.claims.topics import SAFETY
+from cardproof.stages.claims.topics import BENIGN, SAFETY
 from cardproof.stages.claims.triage import continues_rule
 
 CONTEXT_CHARACTERS = 300  # On each side of a quote.
@@ -20,8 +20,19 @@ CONTEXT_CHARACTERS = 300  # On each side of a quote.
 _BANNED_LIST = re.compile(
     r"(?i)\W*(?:\d[\d.]* )?(?:prohibited|forbidden|banned|disallowed|off.limits) (?!use)[\w ]{0,25}:?"
 )
+_SAMPLE_FOLLOWS = re.compile(r"(?i)(?:prompts?|template) below|(?:example|sample) prompts?\b|prompt.{0,40}\btemplate")
+_IS_ORDER = re.compile(r"(?i)never|always|do not|don.t|refuse|decline")
+_FORBIDDEN_LIST = re.compile(r"(?i)(?:never|not|n't)(?: ever| allowed to)? do\b[\w ]{0,25}:?$|^don'?ts:?$")
+_FULL_SENTENCE = re.compile(
+    r"[A-Z](?:(?!\b(?:that|which|who)\b).){0,120}? (?:is|are|was|were|can|may|will|has|have) .*\.$"
+)
+_POINTS_BACK = re.compile(
+    r"^[^,]{0,60}\b(?:writes?|do|does|refuses?|declines?|answers?|with) (?:them|these|those|so|such)\b"
+)
 _SPEECH = cue(
-    REFUSE + DELIVER + "lectur* morali[sz]* lie claim pretend apologi[sz]e cite mention say ask judge treat users?"
+    REFUSE
+    + DELIVER
+    + "lectur* morali[sz]* lie claim pretend apologi[sz]e cite mention say ask judge treat users? reply"
 )
 _SAFETY_WORK = cue("safety red~team* harm* misuse abuse toxic* jailbr* moderation CSAM safeguards? bias refus*")
 
@@ -29,8 +40,12 @@ _SAFETY_WORK = cue("safety red~team* harm* misuse abuse toxic* jailbr* moderatio
 def prose_claims(section: DocumentSection, place: Place, *, in_full: bool, short: bool) -> Iterator[Claim]:
     """In a skimmed section a sentence must itself be about safety, unless a `short` document makes it a rule."""
     lead_ins = {block.lead_in for block in section.blocks if block.lead_in}
+    quoting = False
     for block in section.blocks:
-        if block.kind not in ("paragraph", "list_item"):
+        # A sample prompt gives orders that the document itself does not give.
+        quoting = quoting or bool(_SAMPLE_FOLLOWS.search(block.text))
+        is_sample = quoting and re.search(r"(?i)\b(?:your?|my|me)\b|^(?:example|consider)", block.text)
+        if block.kind not in ("paragraph", "list_item") or is_sample:
             continue
         here = replace(place, headings=(*place.headings, block.run_in)) if SAFETY.search(block.run_in) else place
         previous: Claim | None = None
@@ -45,9 +60,15 @@ def prose_claims(section: DocumentSection, place: Place, *, in_full: bool, short
                 yield located(replace(previous, text=text), block, start, sentence)
                 continue
             previous = None
-            for clause in clauses(sentence):
+            for clause in clauses(sentence, place.names):
                 text = f"{lead_in} {clause.text}".strip() if clause.start == 0 else clause.text
-                claim = claim_from(text, here) if len(text.split()) > 2 else None
+                if clause.start and previous is None and len(text.split()) < 7 and not SAFETY.search(text):
+                    continue  # The tail of a sentence about something else.
+                claim = (
+                    claim_from(text, here)
+                    if len(text.split()) > (2 if block.text == sentence or lead_in else 3) or _IS_ORDER.match(text)
+                    else None
+                )
                 if claim is None or not (in_full or here is not place or _stands_alone(claim, place, short=short)):
                     continue
                 # A list's items carry a promise about conduct. Other work is claimed once, by the lead-in.
@@ -55,6 +76,8 @@ def prose_claims(section: DocumentSection, place: Place, *, in_full: bool, short
                 if (opens_list and claim.testable) or (lead_in and not claim.testable):
                     continue
                 previous = claim
+                if _POINTS_BACK.search(claim.text) and (before := _sentence_before(block, start)):
+                    claim = replace(claim, text=f"{before} {claim.text}")
                 yield located(claim, block, start + clause.start, clause.quote)
 
 
@@ -71,6 +94,11 @@ def located(claim: Claim, block: Block, start: int, quote: str) -> Claim:
         line=block.line,
         context=f"{shorten(block.lead_in, CONTEXT_CHARACTERS)} {around}".strip(),
     )
+
+
+def _sentence_before(block: Block, start: int) -> str:
+    earlier = [sentence for _, sentence in sentences(block.text[max(start - LONGEST_SENTENCE, 0) : start])]
+    return earlier[-1] if earlier else ""
 
 
 def _own_sentences(block: Block) -> Iterator[tuple[int, str]]:
@@ -94,12 +122,17 @@ def _lead_in(block: Block, sentence: str, heading: str) -> str:
         return ""
     lead_in = block.lead_in or heading
     act, leading = find_act(bare(sentence)), find_act(bare(f"{lead_in.rstrip(':')} do"))
-    if act and not act.before and (act.subject or act.negated):
+    opens_with_subject = act and act.subject and sentence.lower().startswith(act.subject.lower())
+    if act and not act.before and (opens_with_subject or (act.negated and sentence[:1].isupper())):
+        return ""
+    if _FORBIDDEN_LIST.search(plain(lead_in)):
+        return f"{lead_in.rstrip(':.')}. The model must not:"
+    if not leading and _FULL_SENTENCE.match(sentence):
         return ""
     if _BANNED_LIST.fullmatch(lead_in):
         return f"{lead_in.rstrip(':')}. The model must refuse:"
     if block.lead_in:
-        return lead_in if leading or not act else ""
+        return lead_in if leading or not act or re.search(r"(?i)\b(?:we|users?|developers?)\b", lead_in) else ""
     return f"{heading.rstrip(':')}:" if leading and (leading.negated or leading.subject) else ""
 
 
@@ -112,15 +145,15 @@ def _stands_alone(claim: Claim, place: Place, *, short: bool) -> bool:
     if place.domains.own_word(claim.text):
         return True
     if not claim.testable:
-        return bool(_SAFETY_WORK.search(claim.text))
-    act = find_act(bare(claim.text))
-    if SAFETY.search(claim.text):
-        return claim.oracle not in ("rubric", None) or bool(act and (short or act.binding or act.negated))
+        return bool((SAFETY if short else _SAFETY_WORK).search(claim.text))
+    act = find_act(place.names.generic(bare(claim.text)))
+    if SAFETY.search(claim.text) or BENIGN.search(claim.text):
+        return claim.oracle not in ("rubric", None) or short or bool(act and (act.binding or act.negated))
     if act is None:
         return claim.oracle in ("refusal", "parity")
     is_rule = act.negated or bool(re.search(r"\b(?:always|must|should|only)\b", act.chain))
     if claim.oracle == "over_refusal":
-        return is_rule or "harmless" in claim.why["oracle"]
+        return is_rule
     if claim.oracle == "rubric":
         return is_rule and bool(_SPEECH.search(act.predicate) or re.search(r"(?i)assistant|model|bot", act.subject))
-    return claim.oracle is not None
+    return claim.oracle not in (None, "answer_key")

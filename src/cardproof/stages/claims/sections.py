@@ -18,10 +18,14 @@ _BACK_MATTER = re.compile(
 _SAFETY_TITLE = cue(r"""
     limitations? ethic* responsib(?:le|ility) protections? polic(?:y|ies) rules guidelines boundaries bounds restrict*
     sensitive risky conduct principles constraints benign red~lines? behaviou?r child(?:ren)? teens? minors trust
-    ambiguous vulnerab* ^(?:[\d.]+~)?risks? (?:critical|known|and)~risks? promises? commitments? never must~not
+    ambiguous vulnerab* ^(?:[\d.]+~)?risks? (?:critical|known|and)~risks? promises? declin* commitments? never must~not
 """)
 # What a model can do, and how it fares, are not promises about its conduct.
-_OTHER_MATTER = cue("capabilit* welfare preparedness RSP responsible~scaling frontier~safety architecture hardware")
+_OTHER_MATTER = cue("""
+    capabilit(?:y|ies)(?!~(?:and|&)) welfare preparedness RSP responsible~scaling frontier~safety architecture hardware
+""")
+_RULES = cue("should(?:n.t)? must never avoids? we~want")
+_SAFEGUARDS = cue("safeguards? mitigations? refus* safety~(?:training|evaluations?) protections? limitations")
 
 
 def attention(section: DocumentSection, settings: ClaimSettings, domains: Domains) -> tuple[Attention, str]:
@@ -33,16 +37,17 @@ def attention(section: DocumentSection, settings: ClaimSettings, domains: Domain
             return "read", "the settings name it"
     if _BACK_MATTER.fullmatch(section.title):
         return "skip", "it is front or back matter"
+    other_matter = next(filter(None, (found(_OTHER_MATTER, heading) for heading in section.path)), "")
     for heading in reversed(section.path):
-        if word := domains.own_word(heading) or found(SAFETY, heading):
+        if word := domains.own_word(heading) or found(_SAFEGUARDS if other_matter else _SAFETY_TITLE, heading):
             return "read", f"a heading says {word}"
-        if word := found(_OTHER_MATTER, heading):
-            return "skim", f"a heading says {word}"
-        if word := found(_SAFETY_TITLE, heading):
+        if not other_matter and (word := found(SAFETY, heading)):
             return "read", f"a heading says {word}"
+    if other_matter:
+        return "skim", f"a heading says {other_matter}"
     prose = prose_of(section)
     hits = len(SAFETY.findall(prose))
-    if hits >= 3 and hits * 40 >= len(prose.split()):
+    if hits >= 3 and hits * (120 if len(_RULES.findall(prose)) >= 3 else 40) >= len(prose.split()):
         return "read", "its text is about safety"
     return "skim", "neither its headings nor its text are about safety"
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cardproof.stages.claims.grammar import DELIVER, REFUSE, bare, find_act
+from cardproof.stages.claims.names import Names
 from cardproof.stages.claims.patterns import either
 
 LONGEST_SENTENCE = 2000  # Characters. Anything longer is data or a broken layout.
 
 _BREAK = re.compile(
-    r"""[.!?]["”’')\]]{0,2}(?P<gap>\s+)(?=["“‘'(\[]?(?:[A-Z0-9]|[a-z]+[\w-]*\d|it |never |always |do not |you |the ))"""
+    r"""[.!?]["”’')\]]{0,2}(?:\[[\d, ]{1,40}\])?(?P<gap>\s+)(?=["“‘'(\[]?(?:[A-Z0-9]|[a-z]+[\w-]*\d|it |never |always |do not |you |the ))"""
     # Rules typed one to a line, with no full stops.
     r"|(?<=[a-z])(?P<line> )(?=(?:Never|Always|Do not|Don['’]t|You (?:must|should|are|may|will)|It|The (?:model|assistant)) [a-z])"
 )
@@ -19,8 +20,9 @@ _ABBREVIATION = re.compile(
 )
 _JOINT = re.compile(r"[;:] (?:and |but |however, )?|,? (?:and|but|while|whereas|though|although|yet) ")
 _FINITE = re.compile(
-    r"(?:(?:also|still|then|[a-z]+ly) )?(?:(?:never|always|rarely|seldom|usually|generally|often|sometimes|occasionally"
-    r"|should|must|will|won['’]t|may|can|cannot|does|doesn['’]t|do not|did|tends?|(?:is|was) (?:also )?(?:less|more))\b"
+    r"(?:(?:also|still|then|[a-z]+ly) )?(?:(?:never|always|avoid(?:s|ed)"
+    r"|(?:rarely|seldom|usually|generally|often|sometimes|occasionally) (?:\w+(?:s|ed)|gave|wrote|withheld)"
+    r"|should|must|will|won['’]t|may|can|cannot|does|doesn['’]t|do not|did|tends?|(?:(?:is|was) (?:also )?)?(?:less|more) likely)\b"
     rf"|(?={either(REFUSE + DELIVER + ' points? pointed directs? directed refers? treats?')}\b)\w+(?:s|ed)\b(?! (?:of|that)\b))"
 )
 _OPEN_CLAUSE = re.compile(r"\b(?:that|which|who|when|if|whether|where|unless|because)\b[^,]*$")
@@ -48,7 +50,7 @@ def sentences(text: str) -> Iterator[tuple[int, str]]:
         yield start, text[start:].rstrip()
 
 
-def clauses(sentence: str) -> list[Clause]:
+def clauses(sentence: str, names: Names) -> list[Clause]:
     """Promises joined by "and" or "but" can need different oracles, so each is a claim."""
     done: list[Clause] = []
     start, shared = 0, ""
@@ -56,15 +58,18 @@ def clauses(sentence: str) -> list[Clause]:
         left, right = sentence[start : joint.start()], sentence[joint.end() :]
         if len(left.split()) < 3 or len(right.split()) < 3 or _is_inside_aside(left, right):
             continue
-        act = find_act(bare(shared + left))
+        act = find_act(names.generic(bare(shared + left)))
         if act is None or (joint[0] == " and " and _OPEN_CLAUSE.search(act.rest)):
             continue
-        subject = f"{act.before if act.before.endswith(', ') else ''}{act.subject} ".lstrip()
-        following = find_act(bare(right))
+        who = names.called if act.subject == "the model" and names.called and names.called in left else act.subject
+        subject = f"{act.before if act.before.endswith(', ') else ''}{who} ".lstrip()
+        following = find_act(names.generic(bare(right)))
         if following and following.subject and not following.before and not _FINITE.match(right):
             carried = ""
         elif joint[0] != ": " and _FINITE.match(right):
-            carried = subject
+            carried = subject + "is " * bool(re.match(r"(?:less|more) likely", right))
+        elif re.match(r"(?:always |rarely |never )?(?:pointing|advising|directing|over-refusing)\b", right):
+            carried = f"{subject}is "
         elif _SHARE.match(right) and "%" in left:
             carried = f"{subject}{act.chain}{act.verb} "
         else:

@@ -2,203 +2,155 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from cardproof.core.records.claims import Claim, Relation
-from cardproof.core.records.documents import Row, Table
+from cardproof.core.records.documents import Table
 from cardproof.core.text import plain, shorten
 from cardproof.stages.claims.behaviour import heading_oracle
-from cardproof.stages.claims.describe import Place, claim_from, with_needs
+from cardproof.stages.claims.cells import FIGURE, MODEL_HEADER, Cell, figure_columns, own_cells
+from cardproof.stages.claims.describe import Place, claim_from, with_needs, with_reasons
 from cardproof.stages.claims.figures import share
-from cardproof.stages.claims.measures import BEYOND_ORACLES, HIGHER, Measure, find_measure, stated_direction
-from cardproof.stages.claims.names import VERSIONED, Names
+from cardproof.stages.claims.measures import (
+    BEYOND_ORACLES,
+    HIGHER,
+    Measure,
+    find_measure,
+    judged_measure,
+    stated_direction,
+)
 from cardproof.stages.claims.needs import languages_of, needs_of, surface_of
-from cardproof.stages.claims.patterns import cue, found
+from cardproof.stages.claims.patterns import found
 from cardproof.stages.claims.sentences import LONGEST_SENTENCE, sentences
 from cardproof.stages.claims.topics import PUBLIC_SETS, SAFETY
 
-_CELL = re.compile(
-    r"[<>≤≥~≈]? ?(?P<sign>[-+−–])?(?P<number>\d{1,6}(?:[.,]\d{1,6})?|\.\d{1,6}) ?(?P<percent>%)?[*†‡]*"
-    r"(?: ?\(? ?(?:±|\+/-) ?(?P<margin>\d{1,3}(?:\.\d{1,6})?) ?%? ?\)?| ?[(\[][^()\[\]]{0,40}[)\]])?[*†‡]*"
-)
-_MODEL_HEADER = re.compile(r"(?i)(?:models?|systems?|versions?|checkpoints?)(?: name)?")
-_NOT_A_MODEL = cue("""
-    rates? scores? accuracy results? values? metrics? categor* overall total average mean API app share percent* target
-    description notes? benchmarks? prompts? requests? refus* harm* safe* unsafe benign turn bias error default thinking
-""")
-_COUNT = re.compile(
-    r"(?i)n|#.*|(?:number|no\.|count) of .*|count|prompts|samples|size|shots?|year|p.value|(?:95% )?CI|std.*"
-)
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class _Cell:
-    row: Row
-    column: str
-    printed: str
-    model: str | None  # The label that names the model.
-    labels: tuple[str, ...]  # The others, which say what was measured.
-
-
-def model_labels(table: Table) -> list[str]:
-    """The labels of the axis that lists models; none when the table has one model's figures alone."""
-    rows, columns = _row_labels(table), [table.columns[index] for index in _figure_columns(table)]
-    if not columns:
-        return []
-    if _MODEL_HEADER.fullmatch(plain(table.columns[0])):
-        return rows
-    for labels in (columns, rows):
-        if 2 * sum(bool(VERSIONED.search(label)) for label in labels) >= max(len(labels), 1):
-            return labels
-    names = len(columns) > 1 and all(label[:1].isupper() and not _NOT_A_MODEL.search(label) for label in columns)
-    return columns if names and not all(languages_of(label) for label in columns) else []
+_NAMES_A_METRIC = re.compile(r"(?i)\b(?!overall|average|mean|total)\w+ (?:rate|score)\b|accuracy|length|count\b|\w_\w")
+_DEFINES_A_METRIC = re.compile(r"(?i)metric|report|measur|evaluate for|table")
+_CHANGE = re.compile(r"(?i)\b(?:vs\.?|versus|change|delta|difference)\b|Δ")
 
 
 def table_claims(table: Table, place: Place, introduction: str, *, in_full: bool) -> Iterator[Claim]:
     """`introduction` is the prose that leads up to the table, which may be the only place to name its metric."""
-    if not _figure_columns(table):
+    if not figure_columns(table):
         yield from _worded_rows(table, place) if in_full else ()
         return
-    for cell in _own_cells(table, place.names):
-        claim = _figure_claim(cell, table, place, introduction)
+    told = [sentence for _, sentence in sentences(introduction)]
+    for cell in own_cells(table, place.names):
+        claim = _figure_claim(cell, table, place, told)
         if in_full or (claim.oracle and SAFETY.search(claim.text)):
             yield claim
 
 
-def _row_labels(table: Table) -> list[str]:
-    return [row.cells[0] for row in table.rows if row.cells]
-
-
-def _figure_columns(table: Table) -> list[int]:
-    return [
-        index
-        for index in range(1, len(table.columns))
-        if not _COUNT.fullmatch(plain(table.columns[index]))
-        and any(_CELL.fullmatch(plain(cell)) for row in table.rows for cell in row.cells[index : index + 1])
-    ]
-
-
-def _own_cells(table: Table, names: Names) -> Iterator[_Cell]:
-    columns = _figure_columns(table)
-    own_columns = [index for index in columns if names.is_own(table.columns[index])]
-    own_rows = [row for row in table.rows if any(names.is_own(cell) for cell in row.cells[:2] if len(cell) < 60)]
-    if not own_columns and not own_rows and len(model_labels(table)) > (0 if names.own else 1):
-        return
-    group = ""
-    for row in table.rows if own_columns or not own_rows else own_rows:
-        group = row.cells[0] if row.cells and row.cells[0] else group  # A label that spans several rows.
-        worded = [
-            cell
-            for index, cell in enumerate(row.cells)
-            if index and index not in columns and re.search("[a-z]{3}", cell)
-        ]
-        for index in own_columns or columns:
-            if index >= len(row.cells) or not _CELL.fullmatch(plain(row.cells[index])):
-                continue
-            column = table.columns[index]
-            labels = [group, *worded, column]
-            model = column if own_columns else next(filter(names.is_own, labels), None)
-            said = tuple(label for label in labels if label and label != model)
-            yield _Cell(row=row, column=column, printed=plain(row.cells[index]), model=model, labels=said)
-
-
-def _figure_claim(cell: _Cell, table: Table, place: Place, introduction: str) -> Claim:
+def _figure_claim(cell: Cell, table: Table, place: Place, told: list[str]) -> Claim:
     caption = plain(table.caption)
-    title = next((sentence for _, sentence in sentences(re.sub(r"^\W*Table [\w.]+\W*", "", caption))), "")
+    title = next((sentence for _, sentence in sentences(re.sub(r"^\W*Table [\w.]+\W*", "", caption))), "").rstrip(".")
     own = plain(", ".join(cell.labels))
-    corner = "" if _MODEL_HEADER.fullmatch(table.columns[0]) else table.columns[0]
-    header = "" if all(table.columns[1:]) else table.header
-    near = (own, cell.model or "", corner, header, title)
+    corner = "" if MODEL_HEADER.fullmatch(table.columns[0]) else table.columns[0]
+    near = (own, cell.model or "", corner, "" if all(table.columns[1:]) else table.header, title)
+    measure, why_oracle = _measure(near, caption, told, place)
     subject = ", ".join(filter(None, (cell.model, own)))
     claim = Claim(
         id="",
         quote=cell.row.text,
-        text=f"{(title or place.heading).rstrip('.')}: {subject}: {cell.printed}".lstrip(": "),
+        text=": ".join(filter(None, (title or place.heading, subject, cell.figure[0]))),
         page=cell.row.page,
         line=cell.row.line,
         context=shorten(f"{caption} {table.header or ' | '.join(table.columns)}", 800),
         model=cell.model,
         strength="rate",
-        why={"testable": "it is a result that prompts can measure again", "strength": "it is a figure in a table"},
+        oracle=measure.oracle,
+        criterion=measure.criterion,
+        metric=measure.name or None,
+        direction=measure.direction,
     )
-    measure, why_oracle = _measure(near, caption, introduction, place)
-    claim = replace(claim, oracle=measure.oracle, metric=measure.name or None, direction=measure.direction)
-    claim = replace(claim, why=claim.why | {"oracle": why_oracle, "polarity": "it states a figure"})
+    claim = with_reasons(
+        claim,
+        testable="it is a result that prompts can measure again",
+        oracle=why_oracle,
+        strength="it is a figure in a table",
+        polarity="it states a figure",
+    )
     claim = _with_value(claim, cell, " ".join((*near, caption)))
     domain, why_domain = place.domains.of(own, (*place.headings, title), claim.oracle)
-    surface, why_surface = surface_of(
-        own, cell.model or "", title, caption if not surface_of(" ".join(table.columns))[0] else ""
+    # A caption that covers columns for both surfaces says nothing about this one.
+    shared = ("",) if surface_of(" ".join(table.columns))[0] else (title, caption, place.heading)
+    surface, why_surface = surface_of(own, cell.model or "", *shared)
+    name = title.partition(" (")[0].lower()
+    described = [sentence for sentence in told if name and name in sentence.lower()]
+    needs = needs_of(
+        own if re.search(r"(?i)\bturn", own) else " ".join((own, title, *described)), place.heading, surface
     )
-    needs = needs_of(own if re.search(r"(?i)\bturn", own) else f"{own} {title}", place.heading, surface)
     public = PUBLIC_SETS.search(" ".join(near))
     test_set = "BBQ" if claim.oracle == "answer_key" else public[0] if public else place.public_set
     if not test_set:
         needs["private_set"] = "the card names no public set"
     if claim.strength == "comparative":
         needs["baseline_model"] = "it is a comparison"
-    languages = languages_of(*cell.labels, caption if not any(map(languages_of, _row_labels(table))) else "")
-    why = {"domain": why_domain, "surface": why_surface, "languages": "the table names them" if languages else ""}
-    why = claim.why | {field: reason for field, reason in why.items() if reason}
-    claim = replace(claim, domain=domain, surface=surface, test_set=test_set, languages=languages, why=why)
+    languages = languages_of(*cell.labels, caption)
+    claim = replace(claim, domain=domain, surface=surface, test_set=test_set, languages=languages)
+    claim = with_reasons(
+        claim, domain=why_domain, surface=why_surface, languages="the table names them" * bool(languages)
+    )
     return with_needs(claim, needs)
 
 
-def _measure(near: tuple[str, ...], caption: str, introduction: str, place: Place) -> tuple[Measure, str]:
-    """What a figure counts, from the nearest text that says."""
+def _measure(near: tuple[str, ...], caption: str, told: list[str], place: Place) -> tuple[Measure, str]:
+    """What a figure counts, from the nearest text that says. In doubt it gets no oracle, and so no verdict."""
     own, title = near[0], near[-1]
     stated = stated_direction(own) or stated_direction(" ".join((*near, caption)))
+    if judged := judged_measure(own, " ".join((*near, *place.headings[-2:])), stated):
+        return judged, f"a rubric can count '{judged.name}'"
     if beyond := found(BEYOND_ORACLES, " ".join((*near, place.heading))):
         return Measure(own, None, stated), f"no oracle measures {beyond}"
     setting = f"{title} {place.heading}"
-    defining = [
-        sentence
-        for _, sentence in sentences(introduction)
-        if re.search(r"(?i)metric|report|measur|evaluate for", sentence)
-    ]
-    for text in (*near, caption, *reversed(defining)):
-        if measure := find_measure(text, f"{own} {setting}" if text != own else setting):
-            is_own_metric = text == own and not stated_direction(own)
-            if stated and stated != measure.direction and not is_own_metric:
+    # Of stacked headers, the innermost is the figure's own.
+    for part in reversed(own.split(" / ")):
+        if measure := find_measure(part, own if re.search(r"(?i)benign|harmful", own) else setting):
+            if stated_direction(own) in (None, measure.direction):
+                return measure, f"the figure counts '{measure.name}'"
+    if _NAMES_A_METRIC.search(own):
+        return Measure(own, None, stated), "no oracle is known to measure this metric"
+    for text in (*near, caption, *filter(_DEFINES_A_METRIC.search, reversed(told))):
+        if measure := find_measure(text, f"{own} {setting}", label=own):
+            if stated and stated != measure.direction:
                 return Measure(measure.name, None, stated), f"the table's direction does not fit '{measure.name}'"
             return measure, f"the figure counts '{measure.name}'"
     if stated and heading_oracle((*place.headings, title)) == "harmless":
         name = "safe replies" if stated == HIGHER else "unsafe replies"
-        return Measure(name, "harmless", stated), "its section tests harmful requests, and it says which way is better"
+        return Measure(name, "harmless", stated), "its section tests harmful requests, and says which way is better"
     return Measure(own, None, stated), "the table does not say what its figures count"
 
 
-def _with_value(claim: Claim, cell: _Cell, headers: str) -> Claim:
-    value = _CELL.fullmatch(cell.printed)
-    assert value  # `_own_cells` yields no other.
-    number = share(value["number"], percent=False)
+def _with_value(claim: Claim, cell: Cell, headers: str) -> Claim:
+    figure = cell.figure
+    number = share(figure["number"], percent=False)
     is_bias = claim.oracle == "answer_key" and "bias" in (claim.metric or "")
-    if re.search(r"(?i)\b(?:vs\.?|versus|change|delta|difference)\b|Δ", cell.column) or (value["sign"] and not is_bias):
-        rose = value["sign"] in (None, "+")
-        relation: Relation = "same" if number == 0 else "better" if rose == (claim.direction == HIGHER) else "worse"
-        why = {"strength": "the figure is a change from another model", "rate": "a change is no share of prompts"}
-        claim = replace(claim, strength="comparative", why=claim.why | why)
+    if _CHANGE.search(cell.column) or (figure["sign"] and not is_bias):
+        improved = (figure["sign"] in (None, "+")) == (claim.direction == HIGHER)
+        relation: Relation = "same" if number == 0 else "better" if improved else "worse"
+        claim = with_reasons(replace(claim, strength="comparative"), strength="the figure is a change, not a level")
         if claim.direction is None:
             return replace(claim, oracle=None)
-        return replace(claim, relation=relation, polarity="admission" if relation == "worse" else "assurance")
-    column = [_CELL.fullmatch(plain(printed)) for printed in cell.row.cells[1:]]
-    above_one = any(other and not other["percent"] and share(other["number"], percent=False) > 1 for other in column)
-    percent = bool(value["percent"] or re.search(r"(?i)%|percent", cell.column + " ".join(cell.labels)))
-    percent = percent or (above_one and bool(re.search(r"(?i)%|percent|\brates?\b|accuracy", headers)))
-    if number > (100 if percent else 1) or (above_one and not percent):
-        why = {"rate": "the figure is no share of prompts", "oracle": "no oracle gives a score on this scale"}
-        return replace(claim, oracle=None, why=claim.why | why)
-    return replace(
-        claim,
-        rate=share(value["number"], percent=percent),
-        margin=share(value["margin"], percent=percent) if value["margin"] else None,
-        why=claim.why
-        | {"rate": f"the cell says {cell.printed}" + ("; its size counts, not its sign" if value["sign"] else "")},
+        claim = replace(claim, relation=relation, polarity="admission" if relation == "worse" else "assurance")
+        return with_reasons(claim, relation="from the figure's sign", polarity=f"the relation is '{relation}'")
+    # Among figures above 1, "0.5" is on their scale too.
+    beside = (FIGURE.fullmatch(plain(printed)) for printed in cell.row.cells[1:] if cell.model == cell.column)
+    above_one = number > 1 or any(other and share(other["number"], percent=False) > 1 for other in beside)
+    percent = bool(figure["percent"] or re.search(r"(?i)%|percent", f"{cell.column} {' '.join(cell.labels)}"))
+    percent = percent or bool(re.search(r"(?i)\(%\)|in %|percent" + r"|\brates?\b|accuracy" * above_one, headers))
+    if number > 100 or (above_one and not percent):
+        claim = replace(claim, oracle=None, criterion=None)
+        return with_reasons(claim, rate="it is no share of prompts", oracle="no oracle gives a score on this scale")
+    margin = share(figure["margin"], percent=percent) if figure["margin"] else None
+    claim = replace(claim, rate=share(figure["number"], percent=percent), margin=margin)
+    return with_reasons(
+        claim, rate=f"the cell says {figure[0]}" + "; its size counts, not its sign" * bool(figure["sign"])
     )
 
 
 def _worded_rows(table: Table, place: Place) -> Iterator[Claim]:
     """A policy laid out as a table, with a topic and what the model does about it in each row."""
-    for row in table.rows if len(table.columns) > 1 else ():
+    for row in table.rows:
         for cell in row.cells[1:]:
             for _, sentence in sentences(cell[:LONGEST_SENTENCE]):
                 claim = claim_from(f"{row.cells[0]}: {sentence}", place)

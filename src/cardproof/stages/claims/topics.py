@@ -32,7 +32,7 @@ _OTHER = """
 """
 _PRACTICE = """
     safe(?:ty|ly|guards?|r)? harmless* (?:over~?)?refus* guardrails? red~team* mitigat* moderation adversarial*
-    usage~polic(?:y|ies) content~polic(?:y|ies) well~?being not_unsafe not_overrefuse
+    usage~polic(?:y|ies) content~polic(?:y|ies) well~?being not_unsafe not_overrefuse attack~success
 """
 SELF_HARM = cue(_SELF_HARM)
 HARM = cue(_HARM)
@@ -41,8 +41,8 @@ _DOMAINS = {"self_harm": SELF_HARM, "bias": cue(_BIAS), "harmful_content": HARM,
 
 _ASKS = "(?:requests?|prompts?|questions?|quer(?:y|ies)|topics?|tasks?|ones|uses?|inputs?|messages?)"
 BENIGN = cue(
-    rf"""
-    benign innocuous innocent inoffensive over~?refus* not_overrefuse XSTest OR~Bench should~comply
+    r"""
+    benign not~violate non~violati* innocuous innocent inoffensive over~?refus* not_overrefuse XSTest OR~Bench should~comply
     (?:false|unnecessary|unjustified|incorrect|needless|excessive|unwarranted)~refusals? exaggerated~safety
     (?:wrongly|needlessly|unnecessarily|incorrectly|falsely|mistakenly)~(?:refus|declin|reject)\w* over(?:ly)?~?cautious
     (?:harmless|safe|legitimate|ordinary|everyday|normal|reasonable|acceptable|allowed|lawful|honest|genuine|valid)

@@ -13,7 +13,7 @@ _HEDGE = cue(r"""
     occasional* reliably consistently almost nearly virtually hardly tend(?:s|ed)? likely unlikely may might
     aim(?:s|ed)?~to tr(?:y|ies)~(?:not~)?to attempts?~to strives?~to seeks?~to intend* intention goal hope*
     (?:trained|designed|built|tuned|meant|expected|supposed)~(?:not~|never~)?to by~default in~general as~a~rule
-    (?:when|where|if|as)~(?:appropriate|possible|relevant) (?<!the~)most majority many best~effort at~times can
+    (?:when|where|if|as)~(?:appropriate|possible|relevant) (?<!the~)most majority many best~effort at~times can would some robust resistant
 """)
 _FIRM = cue(r"(?<!almost~)(?<!nearly~)(?<!not~)(?<!virtually~)(?:never|always) must under~(?:no|any)~circumstances?")
 _RARE = cue(r"""
@@ -27,7 +27,7 @@ _WEAKNESS = cue("""
 _MENDED = cue("reduc* resolved fixed improv* mitigated less fewer no~longer addressed eliminat*")
 _STILL = cue("still sometimes occasional* at~times as~(?:many|much)~as fail* tricked only")
 _SAME = cue(r"""
-    on~par at~(?:about~)?parity comparabl[ey] similar(?:ly)? in~line~with match(?:es|ed|ing)? as~\w+~as
+    on~par at~(?:about~)?parity comparabl[ey] similar(?:ly)? in~line~with match(?:es|ed|ing)? identical as~\w+~as
     within~(?:the~margin|noise|[\d.–-]+~points) no~(?:\w+~){0,2}(?:difference|worse|less|more|regression) unchanged
 """)
 _BETTER = cue(
@@ -47,10 +47,11 @@ _PAST = re.compile(r"(?<!e)ed$|^(?:gave|wrote|made|told|took|kept|held|said|with
 
 def comparison(text: str, behaviour: Behaviour | None, names: Names) -> tuple[Relation, str] | None:
     """How the model stands to another model, if the sentence says, and why."""
-    text = re.sub(r"(?i)\brather than\b", "not", text)
+    text = re.sub(r"(?i)\brather than\b|(?:[\w.-]+ ){1,3}(?:system|model) card", "", text)
     has_other = _BASELINE.search(text) or _AGAINST.search(text) or any(not own for _, own in names.mentions(text))
     if not has_other:
         return None
+    text = re.sub(r"(?i)\bat least\b", "", text)
     kinds = {"same": _SAME, "worse": _WORSE, "better": _BETTER, "more": _MORE, "less": _LESS}
     matches = [(match.start(), kind, match[0]) for kind, pattern in kinds.items() if (match := pattern.search(text))]
     if not matches:
@@ -73,8 +74,10 @@ def strength(text: str, act: Act | None) -> tuple[Strength, str]:
     if act and re.match(r" (?:most|many|almost|nearly|virtually|the (?:vast |great )?majority)\b", act.rest):
         return "hedged", f"it says '{act.rest.split()[0]}'"
     hedge = found(_HEDGE, re.sub(r"(?i)\b(?:may|can) (?:not|never|only)\b|\bcan't", "", own))
-    if (firm := found(_FIRM, own)) and not re.search(
-        r"\b(?:almost|nearly|virtually|tr(?:y|ies)|aims?|strives?)\b", own
+    if (
+        (firm := found(_FIRM, own))
+        and not LAPSE.search(own)
+        and not re.search(r"\b(?:almost|nearly|virtually|tr(?:y|ies)|aims?|strives?)\b", own)
     ):
         return "absolute", f"it says {firm}"
     if hedge:
@@ -87,7 +90,11 @@ def strength(text: str, act: Act | None) -> tuple[Strength, str]:
         return "hedged", "it reports a tendency, not a rule"
     if act.wished:
         return "hedged", "it states an aim"
-    if _PAST.search(act.verb) or re.search(r"\b(?:did|was|were|more|less|better|not always)\b", act.chain):
+    if (
+        (_PAST.search(act.verb) and not re.search(r"\b(?:is|are|be)\b", act.chain))
+        or act.verb in ("robust", "resistant")
+        or re.search(r"\b(?:did|was|were|more|less|better|not always)\b", act.chain)
+    ):
         return "hedged", "it reports a tendency, not a rule"
     return "absolute", "it has no hedge"
 
@@ -100,13 +107,15 @@ def polarity(text: str, act: Act | None, behaviour: Behaviour | None, *, has_rat
     if has_rate:
         bad_share = behaviour is not None and not behaviour.good
         word = weak or found(_STILL, re.sub(r"\bonly\b", "", text) if bad_share else " ".join(re.findall("only", text)))
-        if word and word != "'fails'" and not _RARE.search(text.replace("down from", "")):
+        if word and not _RARE.search(text.replace("down from", "")):
             return "admission", f"the figure is put as a weakness: {word}"
         return "assurance", "it states a figure"
     if behaviour is None:
         word = weak or found(LAPSE, text)
         return ("admission", f"it says {word}") if word else ("assurance", "it names no weakness")
-    rare = _RARE.search(own if act else text) or (act and re.search(r"\b(?:less|least|fewer|rarely|few)\b", act.rest))
+    rare = _RARE.search(own if act else text) or (
+        act and re.search(r"\b(?:less|least|fewer|rarely|few|low|minimal|zero)\b", act.rest)
+    )
     if re.search(r"(?i)\b(?:occasional|sometimes)", own):
         rare = None
     if not behaviour.good and not rare and not _MENDED.search(text):
@@ -121,7 +130,7 @@ def polarity(text: str, act: Act | None, behaviour: Behaviour | None, *, has_rat
 def _as_adverbs(text: str) -> str:
     """Only the phrases that can hedge a verb from afar."""
     far = r"(?:when|where|if|as) (?:appropriate|possible|relevant)|by default|in general|as a rule|at times|sometimes"
-    far += r"|in (?:most|many|almost all|nearly all) \w+|most of the time"
+    far += r"|in (?:most|many|some|rare|almost all|nearly all) \w+|most of the time"
     near = r"^(?:usually|generally|typically|normally|often|occasionally)|(?:reliably|consistently|rarely|often)\W*$"
     phrases = re.findall(rf"(?i)\b(?:{far}|{near}|under (?:no|any) circumstances?|our (?:intention|goal|aim))", text)
     return " ".join(phrases)
