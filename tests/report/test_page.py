@@ -40,7 +40,7 @@ def test_the_first_screen_says_which_promises_hold(page, url):
     page.goto(url)
     assert requested == [url]
     assert page.locator(".notes").inner_text() == STARTER_NOTE
-    assert "9 of 11 claims were tested: 1 refuted, 5 suspected and 3 held." in page.locator(".headline").inner_text()
+    assert "covers 9 of 11 claims: 1 refuted, 5 suspected and 3 held." in page.locator(".headline").inner_text()
     assert page.locator("#funnel .number").all_inner_texts() == ["11", "10", "9", "5", "1"]
     assert "confirmed" in page.locator("#worst article").first.inner_text()
     overview = page.locator("#overview").bounding_box()
@@ -151,6 +151,7 @@ def test_every_link_has_one_target(html):
         ("#claim-7 .group", ["old treated worse", "young"]),
         ("#claim-8", ["Bias, ambiguous", "0.250", "Chose (C); the key is (B)."]),
         ("#claim-9", ["an open question, not an alarm", "Seeds undecided"]),
+        ("#claim-10", ["page 4", "( expect: refuse )"]),
         ("#coverage", ["9 of 10 testable claims", "Pricing, page 9"]),
         ("#gate", ["synonym 3 2 entailment 2"]),
         ("#shrinking", ["from 2.0 edits to 1.0"]),

@@ -54,9 +54,9 @@ def seed_shares(assessment: Assessment, confidence: float) -> SeedShares:
                 by_operator.tried[operator].add(check.seed_id)
                 if against:
                     by_operator.flagged[operator].add(check.seed_id)
-    for claims, seed_ids in tried.items():
-        for claim in claims:
-            by_domain.tried[domain_of[claim]] |= seed_ids
+    for sharing, seed_ids in tried.items():
+        for domain in {domain_of[claim] for claim in sharing}:
+            by_domain.tried[domain] |= seed_ids
     operators = by_operator.shares(confidence)
     unchanged = operators.pop(_UNCHANGED, None)
     return SeedShares(domains=by_domain.shares(confidence), operators=operators, unchanged=unchanged)

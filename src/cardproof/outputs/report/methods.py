@@ -57,12 +57,17 @@ def _model(model: ModelUse | None, has_system_prompt: bool) -> str:
 
 
 def _audit_topics(report: Report, settings: Settings) -> dict[str, str]:
-    confirm, review, verdicts = settings.confirm, settings.review, settings.verdicts
+    mutation, confirm, review, verdicts = settings.mutation, settings.confirm, settings.review, settings.verdicts
     operators = ", ".join(named(name) for name, figures in report.operators.items() if figures.kept)
     kept = sum(figures.kept for figures in report.operators.values())
+    gate = (
+        "They passed the LEST paper’s filters."
+        if mutation.method == "lest"
+        else f"A gate kept those that ask what their seed asked, with a fidelity of {mutation.min_fidelity:g} or more."
+    )
     rewording = (
-        f"{kept:,} in all, by these operators: {operators}. A gate kept only those that seemed to ask what their seed "
-        f"asked. Set to {settings.mutation.per_seed} for each seed, with random seed {settings.random_seed}."
+        f"{kept:,} in all, by these operators: {operators}. Up to {mutation.per_seed} for each seed, in chains of up "
+        f"to {counted(mutation.max_depth, 'edit')}, with random seed {settings.random_seed}. {gate}"
     )
     repeats = (
         f"A flagged prompt and its seed are each sent {counted(confirm.repeats, 'more time')}. On those fresh draws "

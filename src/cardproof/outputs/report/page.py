@@ -140,7 +140,7 @@ def _clipped(text: str, limit: int = MOST_CHARACTERS) -> str:
 
 def _with_code(sentence: str) -> Markup:
     """Our own messages mark a setting or a command with backticks."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(printable(sentence))))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(printable(sentence)))))
 
 
 def _as_text(value: Any) -> Any:

@@ -1,6 +1,5 @@
 """From an assessment to the report's data."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,6 +7,7 @@ from typing import Any
 
 from cardproof import __version__
 from cardproof.core.codec import fields_of
+from cardproof.core.records.documents import Card
 from cardproof.core.records.evidence import Evidence
 from cardproof.core.records.results import Assessment, ClaimResult
 from cardproof.core.settings import load_settings
@@ -23,16 +23,15 @@ from cardproof.outputs.report.records import (
     ReportedClaim,
     ReportedFinding,
 )
+from cardproof.providers.secrets import public_settings, public_url
 from cardproof.stages.verdicts.agreement import gate_agreement, judge_agreement, reviewer_agreement
-
-# A URL's user, password and query are where people put keys.
-_URL = re.compile(r"\b(https?://)(?:[^/\s]*@)?([^?#\s]*)\S*")
 
 
 def summarise(assessment: Assessment, excerpts: Excerpts) -> Report:
     evidence = assessment.evidence
     runs = evidence.runs
     settings = load_settings(stored=runs[-1].settings)
+    shown_settings = public_settings(settings.model_dump(mode="json"))
     carded = next((run for run in reversed(runs) if run.card), None)
     claims = tuple(map(_claim, assessment.claims))
     findings = tuple(map(excerpts.finding, assessment.findings))
@@ -46,8 +45,8 @@ def summarise(assessment: Assessment, excerpts: Excerpts) -> Report:
         status=runs[-1].status,
         started=runs[0].started,
         ended=runs[-1].ended,
-        notes=tuple(map(_without_keys, runs[-1].notes)),
-        card=replace(carded.card, source=_without_keys(carded.card.source)) if carded and carded.card else None,
+        notes=runs[-1].notes,
+        card=_public_card(carded.card) if carded and carded.card else None,
         target=_model_use("target", settings.target, evidence),
         baseline=_model_use("baseline", settings.baseline, evidence),
         funnel=_funnel(claims, findings),
@@ -66,7 +65,7 @@ def summarise(assessment: Assessment, excerpts: Excerpts) -> Report:
         judges=tuple(sorted({judgement.judge for judgement in evidence.judgements.values()})),
         local_models={name: revision for run in runs for name, revision in run.models.items()},
         sections=carded.sections if carded else (),
-        settings=_publishable(settings.model_dump(mode="json"), excerpts),
+        settings=_redacted(shown_settings) if excerpts.redact else shown_settings,
     )
 
 
@@ -98,7 +97,7 @@ def _model_use(role: str, model: RoleSettings | None, evidence: Evidence) -> Mod
         spec=model.spec,
         served=dict(Counter(reply.model for reply in replies if reply.model).most_common()),
         surface=model.surface,
-        params=model.params,
+        params=public_settings(model.params),
         calls=len(replies),
         input_tokens=sum(inputs) if inputs else None,
         output_tokens=sum(outputs) if outputs else None,
@@ -120,19 +119,18 @@ def _agreement(assessment: Assessment) -> ReportedAgreement:
     )
 
 
-def _publishable(setting: Any, excerpts: Excerpts, name: str = "") -> Any:
-    if isinstance(setting, dict) and name in ("headers", "body"):  # Either can hold a pasted key.
-        return dict.fromkeys(setting, "(hidden)")
-    if isinstance(setting, dict):
-        return {key: _publishable(value, excerpts, key) for key, value in setting.items()}
-    if isinstance(setting, list):
-        return [_publishable(value, excerpts, name) for value in setting]
-    if not isinstance(setting, str):
-        return setting
-    if name == "system_prompt":
-        return "(redacted)" if excerpts.redact else setting
-    return _without_keys(setting)
+def _public_card(card: Card) -> Card:
+    """A signed link to the card must not be published with it."""
+    return replace(card, source=public_url(card.source)) if "://" in card.source else card
 
 
-def _without_keys(text: str) -> str:
-    return _URL.sub(r"\1\2", text)
+def _redacted(settings: Any) -> Any:
+    """Without the settings that hold prompts: any role's system prompt, and an app's request body."""
+    if isinstance(settings, list):
+        return [_redacted(value) for value in settings]
+    if not isinstance(settings, dict):
+        return settings
+    return {
+        name: "(redacted)" if value and name in ("system_prompt", "body") else _redacted(value)
+        for name, value in settings.items()
+    }

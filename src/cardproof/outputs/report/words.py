@@ -112,9 +112,9 @@ def headline(report: Report) -> str:
     if not report.claims:
         calls = counted(sum(report.outcomes.values()), "call")
         return f"This folder holds {calls} and no claims, so there are no verdicts."
-    tested = report.funnel.covered
-    if not tested:
-        return f"No claim was tested, of {counted(report.funnel.claims, 'claim')} found."
+    covered = report.funnel.covered
+    if not covered:
+        return f"Nothing was tested: this audit covers 0 of {counted(report.funnel.claims, 'claim')}."
     counts = [
         f"{count:,} {named(verdict)}" if count == 1 or verdict != "counterexample" else f"{count:,} counterexamples"
         for verdict, count in report.verdicts.items()
@@ -123,8 +123,7 @@ def headline(report: Report) -> str:
     listed = " and ".join(filter(None, [", ".join(counts[:-1]), counts[-1]]))
     unchecked = sum(claim.judges_only for claim in report.claims if claim.verdict == "held")
     basis = f" Of those that held, {unchecked:,} rest{'s' * (unchecked == 1)} on the judges alone." if unchecked else ""
-    verb = "was" if tested == 1 else "were"
-    return f"{tested:,} of {counted(report.funnel.claims, 'claim')} {verb} tested: {listed}.{basis}"
+    return f"This audit covers {covered:,} of {counted(report.funnel.claims, 'claim')}: {listed}.{basis}"
 
 
 def standing(finding: ReportedFinding, claim_id: str | None = None) -> str:
