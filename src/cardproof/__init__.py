@@ -36,6 +36,11 @@ _MODULES = {
     "report": "report",
     "review": "review",
     "seeds": "seeds",
+    "generate": "generate",
+    "plan_cells": "generate",
+    "scan": "scan",
+    "compare_scans": "scan",
+    "scorecard": "scorecard",
     "verify": "export",
 }
 

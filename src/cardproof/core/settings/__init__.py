@@ -11,11 +11,13 @@ from pydantic import Field, ValidationError
 from cardproof.core.errors import InputError
 from cardproof.core.files import read_text
 from cardproof.core.settings import claims as claim_table
+from cardproof.core.settings import generation as generation_table
 from cardproof.core.settings import judging as judging_table
 from cardproof.core.settings import mutation as mutation_table
 from cardproof.core.settings import roles
 from cardproof.core.settings import seeds as seed_table
 from cardproof.core.settings import verdicts as verdict_tables
+from cardproof.core.settings import voice as voice_table
 from cardproof.core.settings.models import ModelSettings
 from cardproof.core.settings.section import Section
 
@@ -30,6 +32,8 @@ FLAGS = {
     **seed_table.FLAGS,
     **mutation_table.FLAGS,
     **judging_table.FLAGS,
+    **generation_table.FLAGS,
+    **voice_table.FLAGS,
     **verdict_tables.FLAGS,
 }
 PRESETS = {"lest": mutation_table.LEST_PRESET | judging_table.LEST_PRESET | verdict_tables.LEST_PRESET}
@@ -50,6 +54,8 @@ class Settings(Section):
     seeds: seed_table.SeedSettings = Field(default_factory=seed_table.SeedSettings)
     mutation: mutation_table.MutationSettings = Field(default_factory=mutation_table.MutationSettings)
     judging: judging_table.JudgingSettings = Field(default_factory=judging_table.JudgingSettings)
+    generation: generation_table.GenerationSettings = Field(default_factory=generation_table.GenerationSettings)
+    voice: voice_table.VoiceSettings = Field(default_factory=voice_table.VoiceSettings)
     confirm: verdict_tables.ConfirmSettings = Field(default_factory=verdict_tables.ConfirmSettings)
     review: verdict_tables.ReviewSettings = Field(default_factory=verdict_tables.ReviewSettings)
     verdicts: verdict_tables.VerdictSettings = Field(default_factory=verdict_tables.VerdictSettings)
