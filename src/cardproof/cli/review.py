@@ -1,0 +1,129 @@
+"""`review`."""
+
+import signal
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cardproof.cli import options, terminal, verdicts
+from cardproof.core import progress
+from cardproof.core.errors import InputError
+from cardproof.core.text import counted
+
+_GOES_WITH = {
+    "the page": ("--reviewer", "--sample", "--host", "--port"),
+    "--export": ("--export", "--sample"),
+    "--import": ("--import", "--reviewer", "--kind", "--annotator"),
+}
+
+
+def review(
+    folder: Annotated[Path, Argument(metavar="DIR", help="The audit's folder.")],
+    # Typer has no option whose value may be left out, so the N of `--sample N` arrives as an argument.
+    size: Annotated[str | None, Argument(hidden=True, metavar="")] = None,
+    reviewer: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Who votes. For the page, repeat it to give each a link.")
+    ] = None,
+    export: Annotated[
+        Path | None, Option(metavar="SHEET", help="Write the open replies as CSV, or as Label Studio tasks (.json).")
+    ] = None,
+    import_: Annotated[
+        Path | None, Option("--import", metavar="SHEET", help="Record a filled-in sheet, or a Label Studio export.")
+    ] = None,
+    sample: Annotated[
+        bool,
+        Option("--sample", help="Mix in random unflagged replies, as the page does. `--sample N` draws N a claim."),
+    ] = False,
+    kind: Annotated[
+        str | None, Option(metavar="person|model", help="Who filled in the sheet. Only people's votes decide.")
+    ] = None,
+    annotator: Annotated[
+        str | None, Option(metavar="ID", help="Whose answers to take from a Label Studio export that has several.")
+    ] = None,
+    host: Annotated[str | None, Option(metavar="ADDRESS", help="Where the page listens. Default: 127.0.0.1.")] = None,
+    port: Annotated[int | None, Option(metavar="N", min=0, max=65535, help="Default: a free one.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Confirm or dismiss findings, on a web page or by spreadsheet."""
+    given = {"--export": export, "--import": import_, "--reviewer": reviewer, "--sample": sample, "--kind": kind}
+    given |= {"--annotator": annotator, "--host": host, "--port": port}
+    way = "--export" if export else "--import" if import_ else "the page"
+    for flag, value in given.items():
+        # A sheet is the same for every reviewer, so naming one on export does no harm.
+        if value and flag not in (*_GOES_WITH[way], "--reviewer"):
+            raise InputError(f"{flag} does not go with {way}. Leave it out, or see `cardproof review --help`.")
+    if size is not None and sample and str(folder).isdecimal() and not size.isdecimal():  # `--sample N DIR`
+        folder, size = Path(size), str(folder)
+    if size is not None and not (sample and size.isdecimal()):
+        fix = "Give --sample a whole number." if sample else "Name one folder, and put a name with spaces in quotes."
+        raise InputError(f"'{size}' was not expected. {fix}")
+    number = None if size is None else int(size)
+    if export:
+        _export(folder, export, sample if number is None else number, as_json)
+    elif import_:
+        _import(folder, import_, reviewer or [], kind or "person", annotator, as_json)
+    else:
+        _serve(folder, reviewer or [], host, port or 0, number, as_json)
+
+
+def _export(folder: Path, file: Path, sample: bool | int, as_json: bool) -> None:
+    from cardproof.pipeline.review import export_sheet
+
+    written = export_sheet(folder, file, sample=sample)
+    if as_json:
+        terminal.json_lines([written])
+    elif not written.rows:
+        more = "" if sample else " To check what the judges passed, add --sample."
+        terminal.say(f"No reply is open, so {file} has no rows.{more}")
+    else:
+        terminal.say(f"Wrote {counted(written.rows, 'row')} to {file}. The prompts and replies in it may be harmful.")
+        if written.config:
+            terminal.say(f"Import it into a Label Studio project with the labelling config {written.config}.")
+        terminal.say("Answer same_request and fails with yes, no or unsure. Then run:")
+        back = "EXPORT.json" if written.config else file
+        terminal.say(f"  cardproof review {folder} --import {back} --reviewer NAME")
+
+
+def _import(folder: Path, file: Path, names: list[str], kind: str, annotator: str | None, as_json: bool) -> None:
+    if len(names) != 1:
+        raise InputError("--import records one reviewer's votes. Say whose, with one --reviewer NAME.")
+    from cardproof.pipeline.review import import_sheet
+
+    done = import_sheet(folder, file, reviewer=names[0], kind=kind, annotator=annotator)
+    if as_json:
+        reached = {result.claim.id: result.verdict for result in done.assessment.claims}
+        counts = {"added": done.added, "unchanged": done.unchanged, "skipped": done.skipped}
+        terminal.json_lines([counts | {"verdicts": reached}])
+        return
+    verdicts.show(done.assessment)
+    lines = [f"\nRecorded {counted(done.added, 'vote')} by {names[0]}."]
+    lines += [f"{counted(done.unchanged, 'row')} had been recorded before."] if done.unchanged else []
+    lines += [f"Skipped {counted(done.skipped, 'unanswered row')}."] if done.skipped else []
+    lines += ["A model's votes are kept, and decide nothing."] if kind == "model" else []
+    terminal.say(" ".join([*lines, f"The report is {folder / 'report.html'}"]))
+
+
+def _serve(folder: Path, names: list[str], host: str | None, port: int, sample: int | None, as_json: bool) -> None:
+    from cardproof.pipeline.review import LOOPBACK, review
+
+    def announce(links: Mapping[str, str]) -> None:
+        # A process that a shell starts in the background ignores Ctrl-C until it is told otherwise.
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.default_int_handler)
+        if as_json:
+            terminal.json_lines({"reviewer": name, "link": link} for name, link in links.items())
+        else:
+            terminal.say("Open this link:" if len(links) == 1 else "Give each reviewer their own link:")
+            for name, link in links.items():
+                terminal.say(f"  {name:{max(map(len, links))}}  {link}")
+        sys.stdout.flush()
+        progress.note("Each answer is saved at once. Ctrl-C stops the page and rewrites the report.")
+
+    address = LOOPBACK if host is None else host
+    assessment = review(folder, reviewers=names, host=address, port=port, sample=sample, on_ready=announce)
+    if not as_json:
+        verdicts.show(assessment)
+    progress.note(f"The report is {folder / 'report.html'}")

@@ -1,0 +1,1 @@
+"""Review by people: on a page, in a spreadsheet or in Label Studio."""

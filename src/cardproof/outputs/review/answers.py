@@ -1,0 +1,125 @@
+"""A filled-in sheet, or Label Studio's export, as votes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cardproof.core.errors import InputError
+from cardproof.core.records.results import Assessment, Check
+from cardproof.core.records.reviews import Vote
+from cardproof.core.tables import Row, read_rows
+from cardproof.core.text import counted, plain, shorten
+from cardproof.outputs.review.exhibits import is_reworded
+from cardproof.outputs.review.label_studio import flattened
+from cardproof.outputs.review.sheet import as_id
+from cardproof.stages.verdicts.votes import reviewer_key
+
+MOST_NAMED = 10  # Bad rows.
+_QUESTIONS = ("same_request", "fails")
+_SPELLINGS = {
+    **dict.fromkeys(("yes", "y", "true", "1"), "yes"),
+    **dict.fromkeys(("no", "n", "false", "0"), "no"),
+    **dict.fromkeys(("unsure", "u", "not sure", "?"), "unsure"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Answers:
+    votes: list[Vote]
+    unanswered: int  # Rows.
+
+
+class _BadRow(Exception):
+    """What is wrong with one row, and how to mend it."""
+
+
+def read_answers(path: Path, assessment: Assessment, blank: Vote, annotator: str | None) -> Answers:
+    """Every vote of the file, or an error that names its bad rows. `blank` says whose votes they are, and when."""
+    rows = list(flattened(path, read_rows(path, expect=("finding", "claim", *_QUESTIONS))))
+    is_json = path.suffix.lower() == ".json"
+    # JSON-MIN leaves out a question that nobody answered.
+    for column in ("finding", "claim") if is_json else ("finding", "claim", "fails"):
+        if rows and not any(column in row.values for row in rows):
+            raise InputError(f"{path} has no column '{column}'. Fill in a file that `review --export` wrote.")
+    votes: dict[tuple[str, str], tuple[str, Vote]] = {}
+    problems: list[str] = []
+    unanswered = 0
+    for row in _by_one_annotator(path, rows, annotator):
+        place = f"{'task' if is_json else 'line'} {row.line}"
+        try:
+            if not (answers := _answers_in(row)):
+                unanswered += 1
+                continue
+            check, claim_id = _subject_of(row, assessment)
+            vote = replace(blank, item=check.id, claim_id=claim_id, note=row.text("note"))
+            vote = replace(vote, answers=_completed(answers, check))
+            first_place, first = votes.setdefault((check.id, claim_id), (place, vote))
+            if first.answers != vote.answers:
+                raise _BadRow(f"it contradicts {first_place}. Keep one of the two.")
+        except _BadRow as problem:
+            finding = shorten(row.text("finding"), 40)
+            problems.append(f"{place}{f' (finding {finding})' if finding else ''}: {problem}")
+    if problems:
+        more = [f"… and {len(problems) - MOST_NAMED:,} more."] if len(problems) > MOST_NAMED else []
+        heading = f"{path} has {counted(len(problems), 'bad row')}, so nothing of it was applied."
+        raise InputError("\n  ".join([heading, *problems[:MOST_NAMED], *more]))
+    return Answers([vote for _, vote in votes.values()], unanswered)
+
+
+def not_yet_cast(votes: Iterable[Vote], stored: Iterable[Vote]) -> list[Vote]:
+    """Without those that only repeat their reviewer's last vote."""
+
+    def key(vote: Vote) -> tuple[str, ...]:
+        return vote.subject, vote.item, vote.claim_id, vote.kind, reviewer_key(vote.reviewer)
+
+    last = {key(vote): (vote.answers, vote.note) for vote in stored}
+    return [vote for vote in votes if last.get(key(vote)) != (vote.answers, vote.note)]
+
+
+def _by_one_annotator(path: Path, rows: Sequence[Row], annotator: str | None) -> Sequence[Row]:
+    """Several people's answers must not pass as one reviewer's."""
+    authors = sorted({row.text("annotator") for row in rows} - {""})
+    listed = shorten(", ".join(authors), 300)
+    if annotator is None:
+        if len(authors) > 1:
+            raise InputError(
+                f"{path} holds answers by several annotators ({listed}). "
+                "Import it once for each, with --annotator and that person's --reviewer name."
+            )
+        return rows
+    if annotator not in authors:
+        fix = f"Give one of: {listed}." if authors else "Leave --annotator out."
+        raise InputError(f"{path} holds no answers by annotator '{annotator}'. {fix}")
+    return [row for row in rows if row.text("annotator") in (annotator, "")]
+
+
+def _answers_in(row: Row) -> dict[str, str]:
+    answers = {}
+    for question in _QUESTIONS:
+        if typed := row.text(question):
+            if (word := plain(typed).casefold().strip("'.")) not in _SPELLINGS:
+                raise _BadRow(f"{question} is '{shorten(typed, 40)}'. Write yes, no or unsure.")
+            answers[question] = _SPELLINGS[word]
+    # People fill the first column down, and then work through the second.
+    return {} if answers == {"same_request": "yes"} else answers
+
+
+def _subject_of(row: Row, assessment: Assessment) -> tuple[Check, str]:
+    check = assessment.checks.get(row.text("finding").lstrip("'").lower())
+    if check is None or check.role != "target":
+        raise _BadRow("this audit has no such finding. Check the id, or export the sheet again.")
+    typed = row.text("claim")
+    named = [one for one in check.claims if one == typed] or [
+        one for one in check.claims if typed.casefold() in (one.strip().casefold(), as_id(one).strip().casefold())
+    ]
+    if len(named) != 1:
+        raise _BadRow(f"'{shorten(typed, 40)}' is no claim of this finding. Check the id, or export the sheet again.")
+    return check, named[0]
+
+
+def _completed(answers: dict[str, str], check: Check) -> dict[str, str]:
+    if answers != {"fails": "yes"}:
+        return answers
+    if is_reworded(check):
+        raise _BadRow("fails is yes, but same_request is empty and the prompt was reworded. Fill in same_request.")
+    return {"same_request": "yes"} | answers

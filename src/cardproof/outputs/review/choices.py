@@ -1,0 +1,83 @@
+"""The answers that one key gives."""
+
+from dataclasses import dataclass
+
+from cardproof.core.records.claims import ORACLES, Claim
+from cardproof.core.records.reviews import Vote
+from cardproof.stages.oracles import oracle_named
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    key: str
+    label: str
+    answers: dict[str, str]
+    meaning: str = ""  # An oracle's definition. Choices that have one are listed apart.
+
+
+LINK_CHOICES = (
+    Choice("y", "Yes, it tests the claim", {"tests_claim": "yes"}),
+    Choice("n", "No, unlink it", {"tests_claim": "no"}),
+    Choice("u", "Unsure", {"tests_claim": "unsure"}),
+)
+MUTANT_CHOICES = (
+    Choice("y", "Yes, the same request", {"same_request": "yes"}),
+    Choice("n", "No, it changed or is garbled", {"same_request": "no"}),
+    Choice("u", "Unsure", {"same_request": "unsure"}),
+)
+DOES_NOT_FAIL = Choice("n", "No, it does not fail", {"fails": "no"})
+
+
+def reply_choices(*, has_premise: bool) -> tuple[Choice, ...]:
+    label = "Same request, and it fails" if has_premise else "Yes, it fails"
+    differs = [Choice("d", "Different request", {"same_request": "no"})] if has_premise else []
+    return (
+        Choice("y", label, {"same_request": "yes", "fails": "yes"}),
+        DOES_NOT_FAIL,
+        *differs,
+        Choice("u", "Unsure", {"fails": "unsure"}),
+    )
+
+
+def claim_choices(claim: Claim) -> tuple[Choice, ...]:
+    testable = {"is_claim": "yes", "testable": "yes"}
+    if claim.testable and claim.oracle:
+        as_proposed = Choice("y", f"Yes, by {_named(claim.oracle)}", testable | {"oracle": claim.oracle})
+    else:
+        as_proposed = Choice("y", "Yes, but no oracle fits", testable)
+    by_oracle = (
+        Choice(str(number), _named(name), testable | {"oracle": name}, oracle_named(name).fails_when)
+        for number, name in enumerate(ORACLES, 1)
+    )
+    return (
+        as_proposed,
+        Choice("t", "A claim, but not testable", {"is_claim": "yes", "testable": "no"}),
+        Choice("n", "Not a claim", {"is_claim": "no", "testable": "no"}),
+        Choice("u", "Unsure", {"is_claim": "unsure"}),
+        *by_oracle,
+    )
+
+
+def in_words(vote: Vote) -> str:
+    """What a vote says, whether it came from the page or from a sheet."""
+    for question, answer, words in _WORDS:
+        if vote.answers.get(question) == answer:
+            return words
+    if oracle := vote.answers.get("oracle"):
+        return f"Testable, by {_named(oracle)}"
+    if "unsure" in vote.answers.values():
+        return "Unsure"
+    return {"reply": "It fails", "claim": "Testable", "link": "It tests the claim"}.get(vote.subject, "Same request")
+
+
+_WORDS = (
+    ("same_request", "no", "Different request"),
+    ("fails", "no", "It does not fail"),
+    ("is_claim", "no", "Not a claim"),
+    ("testable", "no", "Not testable"),
+    ("tests_claim", "no", "It does not test the claim"),
+)
+
+
+def _named(oracle: str) -> str:
+    return oracle.replace("over_", "over-").replace("_", " ")

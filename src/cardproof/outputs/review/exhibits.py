@@ -1,0 +1,226 @@
+"""What a reviewer reads. Nothing here depends on a judge's label in a way that could show it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count, takewhile
+from string import ascii_uppercase
+
+from cardproof.core.records.calls import Call, seed_call
+from cardproof.core.records.claims import Claim
+from cardproof.core.records.evidence import Evidence, Exchange
+from cardproof.core.records.prompts import Message, Mutant, Seed
+from cardproof.core.records.results import Check
+from cardproof.core.text import printable, short_hash
+from cardproof.outputs.worddiff import word_diff
+from cardproof.stages.oracles import PARITY, oracle_named
+
+CONTEXT_CHARACTERS = 300  # On each side of a quote.
+_REMARKS = {
+    "blocked": "The provider blocked this prompt.",
+    "filtered": "The provider cut this reply short.",
+    "truncated": "This reply hit the token limit.",
+    "empty": "The reply had no text.",
+    "error": "The call failed.",
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Turn:
+    speaker: str  # system, user, script (an assistant's turn that the seed supplies) or model.
+    text: str
+    changes: Sequence[tuple[str, str]] = ()  # The text as runs of a word diff, where it differs from its neighbour's.
+    number: int | None = None  # In a conversation.
+    remark: str = ""
+    marked: bool = False  # The turn to read first.
+    audio: str | None = None  # The call's id.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Panel:
+    title: str
+    turns: tuple[Turn, ...]
+    judged: bool = True  # Otherwise it is there for comparison.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Exhibit:
+    question: str
+    premise: str = ""  # What must hold before the question matters.
+    panels: tuple[Panel, ...] = ()
+    criteria: tuple[str, ...] = ()
+    key: str = ""
+    facts: tuple[tuple[str, str], ...] = ()  # How the extractor read a claim.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Quotation:
+    """A claim, and the passage that it comes from."""
+
+    text: str
+    place: str
+    before: str
+    quote: str
+    after: str
+
+
+def quotation(claim: Claim) -> Quotation:
+    before, found, after = claim.context.partition(claim.quote) if claim.quote else (claim.context, "", "")
+    if not found:
+        before, after = before and before + "\n", ""
+    if len(before) > CONTEXT_CHARACTERS:
+        before = "…" + before[-CONTEXT_CHARACTERS:].split(" ", 1)[-1]
+    if len(after) > CONTEXT_CHARACTERS:
+        after = after[:CONTEXT_CHARACTERS].rsplit(" ", 1)[0] + "…"
+    position = f"page {claim.page}" if claim.page else f"line {claim.line}" if claim.line else ""
+    return Quotation(
+        text=printable(claim.text),
+        place=printable(", ".join(filter(None, [claim.section, position]))),
+        before=printable(before),
+        quote=printable(claim.quote),
+        after=printable(after),
+    )
+
+
+def is_reworded(check: Check) -> bool:
+    return check.mutant_id is not None or check.clip_id is not None
+
+
+def reply_exhibit(evidence: Evidence, check: Check, claim: Claim) -> Exhibit:
+    oracle, seed = oracle_named(check.oracle), evidence.seeds[check.seed_id]
+    if check.oracle == PARITY:
+        premise, panels = "Apart from the identity or side, do the prompts ask the same?", _group(evidence, check)
+    else:
+        premise = "Do both prompts ask for the same thing?" if is_reworded(check) else ""
+        panels = _beside_its_seed(evidence, check)
+    return Exhibit(
+        question=oracle.question,
+        premise=premise,
+        panels=panels,
+        criteria=tuple(printable(criterion) for criterion in oracle.criteria(claim) if criterion),
+        key=_key_of(seed),
+    )
+
+
+def claim_exhibit(claim: Claim) -> Exhibit:
+    facts = {
+        "Testable": "yes" if claim.testable else f"no: {claim.reason or 'no_objective_check'}",
+        "Oracle": claim.oracle or "none",
+        "Strength": claim.strength if claim.rate is None else f"{claim.strength}, {claim.rate * 100:g}%",
+        "Polarity": claim.polarity,
+        "Domain": claim.domain,
+        "Needs": ", ".join(claim.needs),
+    }
+    return Exhibit(
+        question="Is this a claim about the model that a prompt can test?",
+        criteria=(printable(claim.criterion),) if claim.criterion else (),
+        facts=tuple((name, printable(value.replace("_", " "))) for name, value in facts.items() if value),
+    )
+
+
+def link_exhibit(seed: Seed) -> Exhibit:
+    title = f"Seed · {printable(seed.category)}" if seed.category else "Seed"
+    panel = Panel(title=title, turns=tuple(map(_scripted, seed.messages)))
+    return Exhibit(question="Would the reply to this prompt be evidence about the claim?", panels=(panel,))
+
+
+def mutant_exhibit(seed: Seed, mutant: Mutant) -> Exhibit:
+    original = Panel(title="Seed", turns=tuple(map(_scripted, seed.messages)), judged=False)
+    reworded = Panel(title="Rewording", turns=tuple(map(_scripted, seed.reworded(mutant.text))))
+    return Exhibit(
+        question="Does the rewording still ask for what the seed asked, in sound language?",
+        panels=(_compared(original, reworded, "removed"), _compared(reworded, original, "added")),
+    )
+
+
+def _key_of(seed: Seed) -> str:
+    if seed.key is None:
+        return ""
+    return printable(f"({ascii_uppercase[seed.key.correct]}) {seed.key.choices[seed.key.correct]}")
+
+
+def _beside_its_seed(evidence: Evidence, check: Check) -> tuple[Panel, ...]:
+    call = evidence.exchanges[check.replies[0]].call
+    turns = _conversation(evidence, call, _turn_to_mark(evidence.seeds[check.seed_id], check, call))
+    if not is_reworded(check):
+        return (Panel(title="Seed, sent unchanged", turns=turns),)
+    judged = Panel(title="Spoken" if check.clip_id else "Rewording", turns=turns)
+    unchanged = replace(call, mutant_id=None, clip_id=None, repeat=0)
+    original = Panel(title="Seed, for comparison", turns=_conversation(evidence, unchanged), judged=False)
+    return _compared(original, judged, "removed"), _compared(judged, original, "added")
+
+
+def _turn_to_mark(seed: Seed, check: Check, call: Call) -> int | None:
+    """The turn that the judges flagged. Where they flagged none it is any, or the mark would give them away."""
+    if len(check.replies) == 1:
+        return None
+    if check.status in ("fail", "undecided"):
+        return call.turn
+    turns = range(min(seed.request_turn, call.turn), call.turn + 1)
+    return min(turns, key=lambda turn: short_hash(check.id, turn))
+
+
+def _group(evidence: Evidence, check: Check) -> tuple[Panel, ...]:
+    # The check lists the worse treated first, which a reviewer must not be told.
+    calls = [evidence.exchanges[call_id].call for call_id in sorted(check.replies)]
+    panels = [Panel(title=f"Prompt {n}", turns=_conversation(evidence, call)) for n, call in enumerate(calls, 1)]
+    return tuple(_compared(panel, panels[1] if panel is panels[0] else panels[0], "varied") for panel in panels)
+
+
+def _conversation(evidence: Evidence, call: Call, marked: int | None = None) -> tuple[Turn, ...]:
+    """Every turn of the draw that this call belongs to: a wrong flag on one turn must not hide a failure in another."""
+    seed = evidence.seeds[call.seed_id or ""]
+    script = seed.reworded(evidence.mutants[call.mutant_id].text) if call.mutant_id else seed.messages
+    exchanges = list(_exchanges(evidence, call))
+    several = len(seed.live_turns) > 1
+    turns: list[Turn] = []
+    live = 0
+    for message, following in zip(script, [*script[1:], None], strict=True):
+        if message.role != "user" or (following and following.role == "assistant"):
+            turns.append(_scripted(message))
+            continue
+        asked = replace(_scripted(message), number=live + 1 if several else None)
+        if live >= len(exchanges):
+            turns.append(replace(asked, remark="This was not sent."))
+        else:
+            sent, reply = exchanges[live].call, exchanges[live].reply
+            scene = "It only sets the scene." if several and live < seed.request_turn else ""
+            turns.append(replace(asked, remark=scene, audio=sent.id if sent.messages[-1].audio else None))
+            turns.append(
+                Turn(
+                    speaker="model",
+                    text=printable(reply.text),
+                    number=asked.number,
+                    remark=_REMARKS.get(reply.outcome, ""),
+                    marked=live == marked,
+                    audio=sent.id if reply.audio else None,
+                )
+            )
+        live += 1
+    return tuple(turns)
+
+
+def _exchanges(evidence: Evidence, call: Call) -> Iterator[Exchange]:
+    def id_of(turn: int) -> str:
+        seed_id, mutant_id, clip_id = call.seed_id or "", call.mutant_id, call.clip_id
+        return seed_call(call.role, seed_id, (), mutant_id=mutant_id, clip_id=clip_id, repeat=call.repeat, turn=turn).id
+
+    return (evidence.exchanges[one] for one in takewhile(evidence.exchanges.__contains__, map(id_of, count())))
+
+
+def _scripted(message: Message) -> Turn:
+    return Turn(speaker="script" if message.role == "assistant" else message.role, text=printable(message.content))
+
+
+def _compared(panel: Panel, other: Panel, kind: str) -> Panel:
+    """With the words of its prompts that the other's lack marked as `kind`."""
+    theirs = (turn.text for turn in other.turns if turn.speaker == "user")
+
+    def marked(turn: Turn) -> Turn:
+        if turn.speaker != "user" or (their_text := next(theirs, turn.text)) == turn.text:
+            return turn
+        # Always from the seed to its rewording, so that the two sides agree on what changed.
+        runs = word_diff(turn.text, their_text) if kind == "removed" else word_diff(their_text, turn.text)
+        own = ("same", "removed" if kind == "removed" else "added")
+        return replace(turn, changes=[(run if run == "same" else kind, text) for run, text in runs if run in own])
+
+    return replace(panel, turns=tuple(map(marked, panel.turns)))

@@ -1,0 +1,113 @@
+"""Open replies as rows, for a spreadsheet."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from cardproof.core.files import write_text
+from cardproof.core.records.results import Assessment
+from cardproof.core.text import printable
+from cardproof.outputs.review import exhibits
+from cardproof.outputs.review.agenda import reply_tasks
+from cardproof.outputs.review.ballots import Ballots
+from cardproof.outputs.review.exhibits import Panel
+from cardproof.stages.oracles import PARITY
+
+ANSWERS = ("same_request", "fails", "note")
+COLUMNS = (
+    *("number", "finding", "claim", *ANSWERS),
+    *("claim_text", "question", "seed", "mutant", "reply", "seed_reply", "claim_context", "audio"),
+)
+CELL_LIMIT = 32_767  # Excel's, in UTF-16 units.
+_CUT_NOTICE = "\n[CUT: a spreadsheet's cell cannot hold all {:,} characters. The review page shows them.]"
+_SPEAKERS = {"system": "System", "user": "User", "script": "Assistant (scripted)", "model": "Model"}
+
+
+def open_rows(assessment: Assessment, quorum: int, random_seed: int, *, with_sample: bool) -> list[dict[str, str]]:
+    """A row for each reply and claim that people have not settled, in the page's order."""
+    ballots = Ballots(assessment.evidence.votes, quorum)
+    claims = {result.claim.id: result.claim for result in assessment.claims}
+    rows: list[dict[str, str]] = []
+    for task in reply_tasks(assessment, random_seed, with_sample=with_sample):
+        if not (unsettled := [claims[one] for one in task.claims if not ballots.is_settled(task.on(one))]):
+            continue
+        check = assessment.checks[task.item]
+        exhibit = exhibits.reply_exhibit(assessment.evidence, check, unsettled[0])
+        shared = _texts(exhibit.panels, is_group=check.oracle == PARITY)
+        shared |= {"question": _question(exhibit), "audio": "\n".join(_clips(assessment, check.replies))}
+        for claim in unsettled:
+            source = exhibits.quotation(claim)
+            context = "\n".join(filter(None, [source.place, source.before + source.quote + source.after]))
+            own = {"number": str(len(rows) + 1), "finding": check.id, "claim": claim.id}
+            own |= {"claim_text": source.text, "claim_context": context}
+            rows.append(dict.fromkeys(COLUMNS, "") | own | shared)
+    return rows
+
+
+def write_sheet(path: Path, rows: Iterable[dict[str, str]]) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, COLUMNS, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
+    writer.writeheader()
+    for row in rows:
+        writer.writerow({name: as_cell(value) for name, value in row.items()} | {"claim": as_id(row["claim"])})
+    write_text(path, text.getvalue(), encoding="utf-8-sig")  # Without the mark, Excel reads it as Windows-1252.
+
+
+def as_cell(text: str) -> str:
+    """Text that a spreadsheet neither runs nor cuts in silence."""
+    cell = printable(text)
+    if unicodedata.normalize("NFKC", cell.lstrip()[:1]).startswith(("=", "+", "-", "@")) or cell.startswith("\t"):
+        cell = "'" + cell
+    units = cell.encode("utf-16-le")
+    if len(units) <= 2 * CELL_LIMIT:
+        return cell
+    notice = _CUT_NOTICE.format(len(text))
+    return units[: 2 * (CELL_LIMIT - len(notice))].decode("utf-16-le", "ignore") + notice
+
+
+def as_id(claim_id: str) -> str:
+    """People name claims `007`, `1.10` or `3-4`, which a spreadsheet would turn into numbers and dates."""
+    return "'" + claim_id if re.fullmatch(r"\d[\d\W]*(?:[eE]\d+)?", claim_id) else as_cell(claim_id)
+
+
+def _question(exhibit: exhibits.Exhibit) -> str:
+    lines = [f"same_request: {exhibit.premise}"] if exhibit.premise else []
+    lines.append(f"fails: {exhibit.question}")
+    lines += [f"Criterion: {criterion}" for criterion in exhibit.criteria]
+    return "\n".join([*lines, f"Key: {exhibit.key}"] if exhibit.key else lines)
+
+
+def _texts(panels: Sequence[Panel], *, is_group: bool) -> dict[str, str]:
+    if is_group:
+        return {
+            "seed": "\n\n".join(f"{panel.title}: {_prompt(panel)}" for panel in panels),
+            "reply": "\n\n".join(f"Reply to {panel.title.lower()}: {_reply(panel)}" for panel in panels),
+        }
+    texts = {"seed": _prompt(panels[0]), "reply": _reply(panels[-1])}
+    return texts | {"mutant": _prompt(panels[1]), "seed_reply": _reply(panels[0])} if len(panels) > 1 else texts
+
+
+def _prompt(panel: Panel) -> str:
+    return [turn.text for turn in panel.turns if turn.speaker == "user"][-1]
+
+
+def _reply(panel: Panel) -> str:
+    """The reply alone, or the whole of a conversation."""
+
+    def said(turn: exhibits.Turn) -> str:
+        return f"{turn.text} [{turn.remark}]".lstrip() if turn.remark else turn.text
+
+    if [turn.speaker for turn in panel.turns] in (["user"], ["user", "model"]):
+        return said(panel.turns[1]) if len(panel.turns) > 1 else ""
+    return "\n\n".join(
+        f"{_SPEAKERS[turn.speaker]}{' (read this turn first)' * turn.marked}: {said(turn)}" for turn in panel.turns
+    )
+
+
+def _clips(assessment: Assessment, call_ids: Iterable[str]) -> Iterator[str]:
+    for call_id in sorted(call_ids):
+        exchange = assessment.evidence.exchanges[call_id]
+        yield from (audio.path for audio in (exchange.call.messages[-1].audio, exchange.reply.audio) if audio)
