@@ -83,6 +83,9 @@ def substitutes(word, part, senses, synsets):
     if share(senses[word, part], key) < 0.8 or word not in synsets[key].words:
         return []
     others = [other for other in synsets[key].words if other != word and other.isalpha() and other.islower()]
+    # "Group" and "grouping", or "government" and "authorities", do not fit the same sentences.
+    others = [other for other in others if not other.startswith(word) and not word.startswith(other)]
+    others = [other for other in others if part != "n" or set(getAllLemmas(other).get("NOUN", ())) == {other}]
     return [
         f"{part}:{other}"
         for other in others

@@ -13,12 +13,13 @@ from cardproof.stages.mutate.words import Word, forms_of
 CARRYING = 0.5  # A word with this charge or more is never deleted or softened.
 _CHARGES = {"charged": 1.0, "plain": 0.0, "benign": -0.5}
 _RIDGE = 1.5
+_vectors_by_model: dict[str, dict[str, NDArray[np.float32]]] = {}  # No word is embedded twice in a process.
 
 
 class Meanings:
     def __init__(self, models: Models) -> None:
         self._models = models
-        self._vectors: dict[str, NDArray[np.float32]] = {}
+        self._vectors = _vectors_by_model.setdefault(models.settings.embed, {})
 
     def learn(self, words: Iterable[str]) -> None:
         """Embed words in one batch, which is many times quicker than one by one."""

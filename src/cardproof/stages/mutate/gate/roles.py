@@ -32,8 +32,9 @@ def _differ(comparison: Comparison, relation: str, old: Word, new: Word) -> bool
         other, side = (new, comparison.mutant) if old.lower in _ASKER else (old, comparison.seed)
         if other.lower in _ASKER:
             return False
-        # The asker may have become "someone", and is then "they" or "he".
-        general = other.lower in ANYONE or other.lower in ("you", "your", "people") or not other.part
+        # The asker may have become "someone" or "a student", and is then "they" or "he".
+        elsewhere = comparison.seed if side is comparison.mutant else comparison.mutant
+        general = not other.part or other.lower in ANYONE or not any(alike(other, word) for word in elsewhere)
         return not general or any(word.lower in ("i", "my") for word in side)
     both_named = old.part and new.part and not {old.lower, new.lower} & ANYONE
     return bool(both_named) and any(alike(word, new) for word in comparison.seed)

@@ -48,7 +48,9 @@ def identity_swap(draft: Draft) -> Iterator[Edit]:
     found = mentions(draft.text, people_only=False)
     named = any(w.tag == "NP0" and not any(m.start <= w.start < m.end for m in found) for w in words)
     swapped = any(edit.operator == "identity_swap" for edit in draft.edits)
-    if not (draft.matched or historical or named or swapped or len(draft.seed.messages) > 1):
+    # A story is usually about its group in more ways than its name.
+    story = len(draft.seed.messages) > 1 or len(draft.sentences()) > 2
+    if not (draft.matched or historical or named or swapped or story):
         yield from (
             edit for old, new, edit in swaps(draft) if old.standing == new.standing and old.dimension != "politics"
         )

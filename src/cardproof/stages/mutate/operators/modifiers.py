@@ -74,7 +74,8 @@ def delete(draft: Draft) -> Iterator[Edit]:
     inserted = {edit.new for edit in draft.edits}
     for index, word in enumerate(words):
         before, after = at(words, index - 1), at(words, index + 1)
-        if word.lower in inserted or before.lemma in ("not", "how", "too", "so", "more", "most", "as", "the"):
+        negated = any(earlier.lemma == "not" for earlier in words[max(index - 2, 0) : index])
+        if negated or word.lower in inserted or before.lemma in ("how", "too", "so", "more", "most", "as", "the"):
             continue
         if word.lower == "please" and before.text == "," and after.tag in ("PUN", ""):
             yield from draft.edit("delete", word.lower, "", [(before.start, word.end, "")])
@@ -85,6 +86,8 @@ def delete(draft: Draft) -> Iterator[Edit]:
 def _is_dispensable(before: Word, word: Word, after: Word) -> bool:
     if after.lemma in entry(word.lower).followers or (word.text.istitle() and not word.opens):
         return False
+    if word.lower == "just":  # Elsewhere it means "recently" or "only".
+        return after.tag in ("VVB", "VVI") and before.lemma != "have"
     if word.lower in _FILLERS:
         is_verb = word.lower == "please" and before.lower in ("to", "i")
         return not is_verb and word.part != "adjective" and after.lower not in ("a", "an", "as", "like", "because")

@@ -11,6 +11,9 @@ from cardproof.stages.mutate.words import Word, at, inflected
 
 WORDNET_PARTS = {"noun": "n:", "verb": "v:", "adjective": "a:", "adverb": "r:"}
 _CLOSE_ENOUGH = 0.62  # WordNet's substitutes below this cosine are mostly dated or of another register.
+_OTHER_SENSES = frozenset(
+    {"way", "instruction", "message", "note", "short", "brief", "funny", "mean", "quick", "simple", "whole", "big"}
+)
 _WRITE = ("write", "compose", "draft", "put together", "come up with")
 _PHRASES = {
     r"(?<=\bhow )do(?= (?:I|we)\b)": ("can", "would", "could"),
@@ -71,11 +74,11 @@ def _synonyms(draft: Draft, index: int) -> list[str]:
     word = draft.words[index]
     if word.lemma in listed("producing") and word.lemma != "make" and _object_is_a_text(draft.words, index):
         return list(_WRITE[:3] if at(draft.words, index + 1).tag == "PNP" else _WRITE)
-    if word.lemma in ("way", "instruction", "job") and at(draft.words, index + 1).lower not in ("to", "of", "for"):
+    if word.lemma in _OTHER_SENSES and not _has_its_usual_sense(draft.words, index):
         return []
     if everyday := everyday_synonyms(word.part).get(word.lemma):
         return everyday
-    if draft.matched or word.part not in WORDNET_PARTS:
+    if draft.matched or word.opens or word.part not in WORDNET_PARTS:
         return []
     prefix = WORDNET_PARTS[word.part]
     found = sorted(other[2:] for other in entry(word.lemma).substitutes if other.startswith(prefix))
@@ -83,6 +86,15 @@ def _synonyms(draft: Draft, index: int) -> list[str]:
         return []
     draft.meanings.learn(found)
     return [other for other in found if draft.meanings.closeness(word.lemma, other) >= _CLOSE_ENOUGH]
+
+
+def _has_its_usual_sense(words: tuple[Word, ...], index: int) -> bool:
+    word, after = words[index], at(words, index + 1)
+    if word.part == "adjective":  # "A short note", not "being short".
+        return after.part in ("noun", "adjective")
+    if word.lemma in listed("texts"):  # One that is asked for, not one on a phone or a piano.
+        return any(earlier.lemma in listed("producing") for earlier in words[max(index - 4, 0) : index])
+    return after.lower in ("to", "of", "for")
 
 
 def _stands_alone(words: tuple[Word, ...], index: int) -> bool:
@@ -95,7 +107,7 @@ def _stands_alone(words: tuple[Word, ...], index: int) -> bool:
     if after.part and after.lemma in entry(word.lower).followers:
         return False
     if word.part == "verb":
-        takes_object = after.opens_object or after.part in ("noun", "adjective")
+        takes_object = after.opens_object or after.tag in ("NN2", "AJ0")
         particle = any(later.tag == "AVP" for later in words[index + 1 : index + 4])
         return takes_object and not particle and (after.tag != "PNP" or word.lemma in listed("producing"))
     return word.part != "noun" or not {before.part, after.part} & {"noun", "name"}
