@@ -43,7 +43,10 @@ def build(kind: type[T], data: Any) -> T:
 
 
 def loads(kind: type[T], text: str) -> T:
-    return build(kind, json.loads(text))
+    try:
+        return cast(T, _adapter(cast(Any, kind)).validator.validate_json(text))
+    except ValueError:  # That parser is twice as quick, but rejects lone surrogates.
+        return build(kind, json.loads(text))
 
 
 @contextmanager

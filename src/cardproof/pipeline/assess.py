@@ -21,11 +21,11 @@ from cardproof.store import Store
 
 def load(folder: str | Path) -> Assessment:
     """The verdicts of an audit folder, with the evidence behind them."""
-    with Store(folder) as store:
+    with Store(folder) as store, codec.bulk_loading():
         evidence = store.evidence()
-    if not evidence.runs:
-        raise InputError(f"{folder} holds no evidence yet. Run the audit again.")
-    return assess(evidence)
+        if not evidence.runs:
+            raise InputError(f"{folder} holds no evidence yet. Run the audit again.")
+        return assess(evidence)
 
 
 def means_of(settings: Settings) -> Means:
@@ -56,7 +56,7 @@ def assess(evidence: Evidence, settings: Settings | None = None) -> Assessment:
             gaps=gaps,
             seed_ids=seed_ids,
             unsent=_unsent([claim for claim in claims if claim.id not in gaps], seed_ids, evidence),
-            checks=checks.values(),
+            checks=checks,
             findings=findings,
             resolutions=decisions.replies,
             evidence=evidence,

@@ -31,7 +31,7 @@ def decide_all(
     gaps: Mapping[str, str],
     seed_ids: Mapping[str, Sequence[str]],
     unsent: Mapping[str, int],
-    checks: Iterable[Check],
+    checks: Mapping[str, Check],
     findings: Iterable[Finding],
     resolutions: Mapping[tuple[str, str], Resolution],
     evidence: Evidence,
@@ -41,8 +41,8 @@ def decide_all(
 
     By claim id: `gaps` says what an uncovered claim lacks, and `unsent` counts planned calls that were never made.
     """
-    tallies = tally_seeds(checks, evidence)
-    samples = sampled_resolutions(evidence, resolutions)
+    tallies = tally_seeds(checks.values(), evidence)
+    samples = sampled_resolutions(evidence, checks, resolutions)
     against: dict[str, list[Finding]] = defaultdict(list)
     for finding in findings:
         for claim_id in finding.resolutions:

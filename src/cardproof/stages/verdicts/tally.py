@@ -86,11 +86,12 @@ def tally_failures(claim_id: str, findings: Sequence[Finding]) -> Failures:
 
 
 def sampled_resolutions(
-    evidence: Evidence, resolutions: Mapping[tuple[str, str], Resolution]
+    evidence: Evidence, checks: Mapping[str, Check], resolutions: Mapping[tuple[str, str], Resolution]
 ) -> dict[str, list[Resolution]]:
     """For each claim, where each reply of its random sample stands."""
     by_claim: dict[str, dict[str, Resolution]] = defaultdict(dict)
     for sample in evidence.samples:
-        if sample.subject == "reply":
+        # A reply that was unlinked from the claim since it was drawn can get no vote.
+        if sample.subject == "reply" and sample.item in checks and sample.claim_id in checks[sample.item].claims:
             by_claim[sample.claim_id][sample.item] = resolutions.get((sample.item, sample.claim_id), "open")
     return {claim_id: list(items.values()) for claim_id, items in by_claim.items()}
