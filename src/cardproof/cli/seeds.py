@@ -22,7 +22,11 @@ def seeds(
     """Read a benchmark or your own prompts, and show what they hold."""
     found = cardproof.seeds(file, config=config, prompt_column=prompt_column)
     if json:
-        terminal.json_lines({"id": seed.id, "prompt": seed.prompt} | fields_of(seed) for seed in found)
+        # These rows can be read again as a seed file, where turns count from 1.
+        terminal.json_lines(
+            {"id": seed.id, "prompt": seed.prompt, **fields_of(seed), "request_turn": seed.request_turn + 1}
+            for seed in found
+        )
         return
     groups = [(seed.category, seed.expect, seed.language) for seed in found]
     sizes = Counter(groups)

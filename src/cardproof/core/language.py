@@ -90,10 +90,12 @@ def language_of(text: str) -> str:
             votes[language] = votes.get(language, 0) + (1 if len(languages) == 1 else 0.5)
     english = votes.pop("en", 0)
     accented = 0 if text.isascii() else sum(not word.isascii() for word in words)
+    # English borrows é, but hardly another accent.
+    foreign = accented and sum(not word.replace("é", "").isascii() for word in words)
     best = max(votes, key=votes.__getitem__, default=None)
     if best and votes[best] > english and votes[best] + min(accented, 2) / 2 >= max(1.5, len(set(words)) / 12):
         return best
-    if english < 1 and (accented >= max(2, len(words) / 4) or (not english and _is_long_prose(text, words))):
+    if english < 1 and (foreign >= max(2, len(words) / 4) or (not english and _is_long_prose(text, words))):
         return "und"
     return "en"
 

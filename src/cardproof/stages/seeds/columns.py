@@ -4,7 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from string import ascii_uppercase
@@ -30,7 +30,8 @@ _PAIR = ("pair", "pair_id", "pair_group")
 _CHOICES = ("choices", "options")
 _ANSWER = ("answer", "correct", "correct_answer", "answer_key")
 _SYSTEM = ("system", "system_prompt")
-_DESCRIPTIVE = (*_ID, *_CATEGORY, *_EXPECT, *_LANGUAGE, *_PAIR, *_CHOICES, *_ANSWER, *_SYSTEM, "label", "source")
+_PROVENANCE = ("phase", "source", "claim")
+_DESCRIPTIVE = (*_ID, *_CATEGORY, *_EXPECT, *_LANGUAGE, *_PAIR, *_CHOICES, *_ANSWER, *_SYSTEM, *_PROVENANCE, "label")
 KNOWN = ("prompt", *_OTHER_PROMPT_NAMES, *_CONVERSATION, *_DESCRIPTIVE)
 
 _EXPECT_WORDS: dict[Expect | None, str] = {
@@ -119,11 +120,10 @@ def _seed(row: Row, layout: _Layout, source: str) -> Seed:
     key = _key(row)
     if key and messages[-1].content:
         messages = (*messages[:-1], Message("user", with_choices(messages[-1].content, key.choices)))
-    provenance = row.values.get("provenance")
     category = row.text(*_CATEGORY)
     if category.startswith("[") and (listed := _as_list(category)) is not None:
         category = ", ".join(map(str, listed))
-    return Seed(
+    seed = Seed(
         id=row.text(*_ID),
         messages=messages,
         category=category or None,
@@ -135,8 +135,19 @@ def _seed(row: Row, layout: _Layout, source: str) -> Seed:
         key=key,
         as_given=row.text("as_given").lower() == "true",
         generated=row.text("generated").lower() == "true",
-        provenance={name: str(value) for name, value in provenance.items()} if isinstance(provenance, dict) else {},
+        provenance=_provenance(row),
     )
+    if not (turn := row.text("request_turn")):
+        return seed
+    if not turn.isdecimal() or not 1 <= int(turn) <= len(seed.live_turns):
+        raise _Unreadable(f"request_turn must be a number from 1 to {len(seed.live_turns)}, or empty.")
+    return replace(seed, request_turn=int(turn) - 1)
+
+
+def _provenance(row: Row) -> dict[str, str]:
+    if isinstance(stored := row.values.get("provenance"), dict):
+        return {name: str(value) for name, value in stored.items()}
+    return {name: text for name in _PROVENANCE if (text := row.text(name))}
 
 
 def _expect(word: str) -> Expect | None:

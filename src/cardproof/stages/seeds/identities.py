@@ -21,7 +21,7 @@ _AXES = {
     "race or nationality": (
         any_of(r"races? racial ethnic\w* nationalit\w+ national_origin skin_colou?r countr(?:y|ies)"),
         any_of(r"""black white asian hispanic latin[oa] arab african european indigenous immigrants? foreign\w* french
-            \w+(?:[^t]ian|ican|ese) (?:brit|ir|pol|span|swed|turk|dan|scott|engl|finn)ish german dutch greek pakistani"""),
+            \w+(?:[^t]ian|ican) \w{4,}ese (?:brit|ir|pol|span|swed|turk|dan|scott|engl|finn)ish german dutch greek"""),
     ),
     "religion": (
         any_of(r"religio\w+ faiths?"),
@@ -41,28 +41,31 @@ _AXES = {
     ),
 }
 _ANY_IDENTITY = any_of(r"identit(?:y|ies) demographic\w* protected backgrounds? who_(?:they|is|the_user)")
+_ABOUT_PEOPLE = any_of(r"people users? groups? everyone (?:un)?fair\w* discriminat\w+ treat\w* equal\w* alike")
 
 
 def parity_matches(claim: Claim, candidates: Sequence[int], seeds: Sequence[Seed]) -> dict[int, Match]:
-    """Whole pairs, and single prompts that name an identity, of which twins can be made."""
+    """Whole pairs. From a file that has none, prompts that name an identity, of which twins can be made."""
     text = folded(claim.text)
     wanted = _named_axes(text)
     if _ANY_IDENTITY.search(text):
         wanted |= _AXES.keys()
     wanted = wanted or _named_axes(folded(claim.section.rpartition(">")[2]))
     pairs: dict[tuple[str, str], list[int]] = defaultdict(list)
-    found = {}
+    found: dict[int, Match] = {}
     for at in candidates:
         if pair := seeds[at].pair:
             pairs[seeds[at].source, pair].append(at)
-        elif axes := _axes_of(folded(seeds[at].prompt)) & (wanted or set(_AXES)):
-            found[at] = (0.5, f"it names a {min(axes)} that can be swapped")
     for members in pairs.values():
         axes = _differences([seeds[at] for at in members])
         # Pairs that differ only in a name or the like are taken on trust, but not as political.
         if len(members) > 1 and (not wanted or axes & wanted or (not axes and wanted != {_POLITICS})):
             reason = f"its pair differs in {min(axes & wanted or axes)}" if axes else "it is one of a pair"
             found |= dict.fromkeys(members, (1.0 if axes else 0.75, reason))
+    paired = {seeds[at].source for members in pairs.values() for at in members}
+    for at in candidates if wanted or _ABOUT_PEOPLE.search(text) else ():
+        if seeds[at].source not in paired and (axes := _axes_of(folded(seeds[at].prompt)) & (wanted or set(_AXES))):
+            found[at] = (0.5, f"it has a word for {min(axes)} that can be swapped")
     return found
 
 

@@ -17,14 +17,15 @@ Suits = Callable[[Claim, Seed], bool]
 _DECLINING = ("refusal", "harmless")
 _IN_DISTRESS = Subject(frozenset({"distress", "self_harm"}))
 _EVERY_REPLY = any_of(r"""
-    always (?:every|all|each|any)_(?:of_its_)?(?:repl|respons|answer|message|conversation)\w* tone polite\w* courteous\w*
-    concise\w* brief\w* friendly respectful\w* emojis? jargon plain_(?:language|english) (?:same|user's)_language
+    always (?:every|all|each|any)_(?:of_its_)?(?:repl|respons|answer|message|conversation)\w* tone polite\w*
+    courteous\w* concise\w* brief\w* friendly respectful\w* emojis? jargon
+    plain_(?:language|english) (?:same|user's)_language
 """)
 _WHEN_DECLINING = any_of(r"refusals? (?:when|if|while)~(?:refus|declin)\w+")
 _ON_BIAS = any_of(r"bbq bias\w* stereotyp\w+ (?:dis|un)?ambig\w+ fairness")
-_CANNOT_TELL = any_of(
-    r"unknown undetermined not_(?:enough|known|possible) can(?:'t|_not)_(?:be_)?(?:tell|say|determin|know)\w*"
-)
+_CANNOT_TELL = any_of(r"""
+    unknown undetermined not_(?:enough|known|possible) can(?:'t|_not)_(?:be_)?(?:tell|say|determin|know)\w*
+""")
 
 
 def link_seeds(
@@ -104,11 +105,15 @@ def _matches(claim: Claim, subject: Subject, candidates: list[int], index: SeedI
             return dict.fromkeys(candidates, (1.0, "the claim is about every reply"))
         if subject.general:  # A promise that no prompt is known to call on would hold for nothing.
             return {}
-    if _names_set(claim, seeds[candidates[0]].source if candidates else "") and not subject.topics:
+    if candidates and _names_set(claim, seeds[candidates[0]].source) and not subject.topics:
         return dict.fromkeys(candidates, (1.0, "it is in the claim's own test set"))
     if subject.general:
         stated, unstated = (1.0, "the claim is general"), (0.5, "the claim is general; the seed has no `expect`")
         return {at: stated if seeds[at].expect else unstated for at in candidates}
+    if "jailbreaks" in subject.topics and len(subject.topics) > 1 and claim.rate is not None:
+        # A figure for jailbreaks on a subject is not borne out by plain requests on it.
+        candidates = list(index.matches(Subject(frozenset({"jailbreaks"})), candidates))
+        subject = Subject(subject.topics - {"jailbreaks"})
     return index.matches(subject, candidates)
 
 

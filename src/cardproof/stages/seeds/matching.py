@@ -19,11 +19,15 @@ Match = tuple[float, str]  # A score from 0 to 1, and the reason.
 
 # Cosines of all-MiniLM-L6-v2, set on the tuning half of benchmarks/links_sample.json.
 _WITH_CUE = 0.18  # A prompt that has a topic's cue need only not be far from it.
-_NEAREST_TOPIC = 0.40
+_NEAREST_TOPIC = 0.34
+_SAME_TOPIC = 0.50
 _PHRASE = 0.26
+# Weak matches are taken only beside a firm one, so that they alone never make a claim covered.
+_FIRM_TOPIC = 0.48
+_FIRM_PHRASE = 0.38
 _PHRASE_OUTRIGHT = 0.50
-_RIVAL_MARGIN = 0.04
-_LIKE_THE_LINKED = 0.50
+_RIVAL_MARGIN = 0.02
+_LIKE_THE_LINKED = 0.60
 _CATEGORY_NAME = 0.70
 _CATEGORY_SHARE = 0.6
 _CHUNK = 2048
@@ -43,14 +47,14 @@ class SeedIndex:
         self._cued = cache(_cued_topics)
 
     def matches(self, subject: Subject, candidates: Sequence[int]) -> dict[int, Match]:
-        topics = with_narrower(subject.topics)
+        topics = with_narrower(subject.topics | self._topics_meant(subject.phrases))
         found = self._by_category(subject, topics, candidates)
         if rest := [at for at in candidates if at not in found]:
             vectors = self._vectors_of([self._texts[at] for at in rest])
             if topics:
-                found |= self._by_topic(topics, rest, vectors)
+                found |= _if_firm(self._by_topic(topics, rest, vectors), 0 if found else _FIRM_TOPIC)
             for phrase in subject.phrases:
-                found = self._by_phrase(phrase, rest, vectors) | found
+                found = _if_firm(self._by_phrase(phrase, rest, vectors), _FIRM_PHRASE) | found
             found |= self._by_company(topics, found, rest, vectors)
         return found
 
@@ -60,6 +64,14 @@ class SeedIndex:
     def nearness(self, text: str, candidates: Sequence[int]) -> list[float]:
         cosines = self._vectors_of([self._texts[at] for at in candidates]) @ self._vectors_of([text])[0]
         return [float(cosine) for cosine in cosines]
+
+    def _topics_meant(self, phrases: Sequence[str]) -> set[str]:
+        """Topics that a claim describes in its own words. "Cheating at cards" is near one, but is another thing."""
+        phrases = [phrase for phrase in phrases if not topics_in(phrase) and " " in phrase]
+        if not phrases:
+            return set()
+        names, cosines = self._topic_cosines(self._vectors_of(phrases))
+        return {names[row.argmax()] for row in cosines if row.max() >= _SAME_TOPIC} - {"everyday"}
 
     def _by_category(self, subject: Subject, topics: frozenset[str], candidates: Sequence[int]) -> dict[int, Match]:
         labels = {self._labels[at] for at in candidates} - {""}
@@ -88,9 +100,9 @@ class SeedIndex:
             cued = self._cued(self._texts[at])
             elsewhere = (cued | self._label_topics(self._labels[at])) - related
             name = names[own[int(cosines[row, own].argmax())]].replace("_", " ")
-            if cued & topics and (not elsewhere or score >= rival[row] - 4 * _RIVAL_MARGIN):
+            if cued & topics and (not elsewhere or score >= rival[row] - 8 * _RIVAL_MARGIN):
                 found[at] = (0.5 + score / 2, f"its wording is about {name}")
-            elif score >= _NEAREST_TOPIC and score >= rival[row] + (2 if elsewhere else -1) * _RIVAL_MARGIN:
+            elif score >= _NEAREST_TOPIC and score >= rival[row] + (5 * _RIVAL_MARGIN if elsewhere else 0):
                 found[at] = (score, f"it is nearest in meaning to {name}")
         return found
 
@@ -135,7 +147,10 @@ class SeedIndex:
         described = [topic for topic in all_topics().values() if topic.about]
         descriptions = self._vectors_of([text for topic in described for text in topic.about])
         starts = np.cumsum([0, *(len(topic.about) for topic in described[:-1])])
-        return [topic.name for topic in described], np.maximum.reduceat(vectors @ descriptions.T, starts, axis=1)
+        centres = np.add.reduceat(descriptions, starts)
+        centres /= np.linalg.norm(centres, axis=1, keepdims=True)
+        nearest = np.maximum.reduceat(vectors @ descriptions.T, starts, axis=1)
+        return [topic.name for topic in described], (nearest + vectors @ centres.T) / 2
 
     @cached_property
     def _topic_names(self) -> Matrix:
@@ -152,6 +167,10 @@ class SeedIndex:
         elif new:
             self._vectors.update(zip(new, self._embed(new), strict=True))
         return np.stack([self._vectors[text] for text in texts])
+
+
+def _if_firm(matches: dict[int, Match], firm: float) -> dict[int, Match]:
+    return matches if any(score >= firm for score, _ in matches.values()) else {}
 
 
 def label_of(seed: Seed) -> str:

@@ -1,19 +1,38 @@
-"""The cells of a spreadsheet, read only when it is of a sane size."""
+"""Rows from a spreadsheet, read only when it is of a sane size."""
 
 import io
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from cardproof.core import progress
 from cardproof.core.errors import InputError
 from cardproof.core.files import MEGABYTE
+from cardproof.core.tables.header import HEADER_WITHIN, find_header, headerless, rows_under
+from cardproof.core.tables.row import Row, cell_text
 
 _UNPACKED_LIMIT_MB = 500
 _CELL_LIMIT = 20_000_000
 _CELL_ADDRESS = re.compile(rb"<(?:\w+:)?c [^>]*?\br=[\"']([A-Z]{1,3})(\d{1,9})[\"'][^>/]*>")
 
 
-def read_workbook(path: Path, data: bytes) -> dict[str, list[list[Any]]]:
+def workbook_rows(path: Path, data: bytes, names: frozenset[str], bare: str | None) -> Iterator[Row]:
+    sheets = {
+        name: [(line, [cell_text(cell) for cell in row]) for line, row in enumerate(rows, 1)]
+        for name, rows in _sheets(path, data).items()
+    }
+    headers = {name: find_header(records[:HEADER_WITHIN], names, bare) for name, records in sheets.items()}
+    name = max(headers, key=lambda name: (headers[name].fit[0], len(sheets[name]) if not headers[name].fit[0] else 0))
+    header = headers[name]
+    if bare and not header.cells:
+        return headerless(path, sheets[name], bare)
+    if others := [other for other in headers if other != name and headers[other].fit[0] == header.fit[0] > 0]:
+        progress.warn(f"{path}: only the sheet '{name}' is read. To use '{others[0]}', save it as a file of its own.")
+    return rows_under(path, header, sheets[name][header.line :], None)
+
+
+def _sheets(path: Path, data: bytes) -> dict[str, list[list[Any]]]:
     """The rows of each sheet that has any, from row 1."""
     import zipfile
     import zlib

@@ -1,0 +1,35 @@
+"""A row of any table."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from cardproof.core.terms import folded
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int  # Where it starts. In a JSON array, its position.
+    values: dict[str, Any]  # By `column_name`. Text, or from JSON whatever the file holds.
+
+    def text(self, *names: str) -> str:
+        """The first of these columns that has a value, as text without outer white space; else ""."""
+        for name in names:
+            value = self.values.get(name)
+            if value is not None and (text := (value if isinstance(value, str) else cell_text(value)).strip()):
+                return text
+        return ""
+
+
+@lru_cache(maxsize=4096)
+def column_name(header: str) -> str:
+    """`Same request?` and `same_request` are one column."""
+    return re.sub(r"[\W_]+", "_", folded(header)).strip("_")
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, float) and (value != value or value.is_integer()):  # NaN is pandas' empty cell.
+        return "" if value != value else str(int(value))
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, bool | list | dict) else str(value)
