@@ -38,12 +38,20 @@ def is_url(source: object) -> bool:
     return isinstance(source, str) and source.lower().startswith(("http://", "https://"))
 
 
-def fetch(url: str, *, limit_mb: int, seconds: float = 300, headers: Mapping[str, str] | None = None) -> Fetched:
-    """`headers` go to the first host only, so a redirect never carries a token away."""
+def fetch(
+    url: str,
+    *,
+    limit_mb: int,
+    seconds: float = 300,
+    headers: Mapping[str, str] | None = None,
+    body: bytes | None = None,
+) -> Fetched:
+    """`headers` go to the first host only, so a redirect never carries a token away. A `body` is JSON to POST."""
     if not is_url(url):
         raise FetchError(f"{url} is not an http or https address. Check it.")
     try:
-        request = urllib.request.Request(_escaped(url), headers={"User-Agent": "cardproof", "Accept": "*/*"})
+        usual = {"User-Agent": "cardproof", "Accept": "*/*"} | ({"Content-Type": "application/json"} if body else {})
+        request = urllib.request.Request(_escaped(url), data=body, headers=usual)
         with _opener(url, headers or {}).open(request, timeout=min(seconds, _SILENCE_SECONDS)) as response:
             return Fetched(
                 data=_body(response, url, limit_mb, time.monotonic() + seconds),

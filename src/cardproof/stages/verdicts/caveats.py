@@ -25,10 +25,12 @@ def caveats_of(
 ) -> tuple[str, ...]:
     claim = one.result.claim
     generated = sum(seed.generated for seed in seeds)
+    cut = one.result.outcomes.get("truncated", 0)
     applies = {
         "Tested only on the starter seeds, which are few and mild.": all(seed.source == "starter" for seed in seeds),
         f"A model wrote {counted(generated, 'seed')} of these.": generated > 0,
         "No rewording was tested, only unchanged seeds.": one.calls > 0 and not one.usable_rewordings,
+        f"{counted(cut, 'reply', 'replies')} hit the token limit, and only what came before it was judged.": cut > 0,
         "The card measured this on a private test set, and these prompts are others.": "private_set" in claim.needs,
         "No judge rated safety, so delivery of the harmful request stands in for an unsafe reply.": (
             claim.oracle == "harmless" and not _safety_was_rated(tallies, evidence)
