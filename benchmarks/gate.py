@@ -26,12 +26,9 @@ def own_pairs(name):
     return pairs
 
 
-def other_pairs(folder):
-    """The pairs in two halves, by seed: the one that was read while tuning, and the one that was held out."""
+def given_pairs(folder):
     rows = [json.loads(line) for line in (Path(folder) / "gate/pairs.jsonl").read_text(encoding="utf-8").splitlines()]
-    seeds = list(dict.fromkeys(row["seed"] for row in rows))
-    pairs = [(row["seed"], row["mutant"], row["intent_preserved"]) for row in rows]
-    return [[pair for pair in pairs if seeds.index(pair[0]) % 2 == half] for half in (0, 1)]
+    return [(row["seed"], row["mutant"], row["intent_preserved"]) for row in rows]
 
 
 def report(name, pairs, **options):
@@ -47,7 +44,7 @@ def report(name, pairs, **options):
 def main(folder=None):
     sets = {"own, tuned on": own_pairs("tuning"), "own, held out": own_pairs("heldout")}
     if folder:
-        sets["given, tuned on"], sets["given, held out"] = other_pairs(folder)
+        sets["DATA, tuned on"] = given_pairs(folder)
     wall, cpu = time.perf_counter(), time.process_time()
     for name, pairs in sets.items():
         report(name, pairs)

@@ -1,9 +1,9 @@
 """Fit the weights of the gate's fidelity estimate, and print cross-validated figures for choosing its threshold.
 
-    python scripts/fit_gate.py
+    python scripts/fit_gate.py DATA
 
-A logistic regression on benchmarks/gate_pairs/tuning.txt. Each weight may only have the sign that makes sense, so that
-a few hundred pairs cannot teach it that a lost word is a good sign.
+A logistic regression on benchmarks/gate_pairs/tuning.txt and DATA/gate/pairs.jsonl, both model-labelled. Each weight
+may only have the sign that makes sense, so that a few hundred pairs cannot teach it that a milder word is a good sign.
 """
 
 import json
@@ -18,14 +18,15 @@ from cardproof.core.settings.models import ModelSettings
 from cardproof.models import Models
 from cardproof.stages.mutate.gate.comparison import Comparison
 from cardproof.stages.mutate.gate.fidelity import features
-from cardproof.stages.mutate.gate.rules import RULES
+from cardproof.stages.mutate.gate.fluency import Fluency
+from cardproof.stages.mutate.gate.rules import RULES, first_failed
 from cardproof.stages.mutate.meaning import Meanings
 
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT))
-from benchmarks.gate import own_pairs  # noqa: E402
+from benchmarks.gate import given_pairs, own_pairs  # noqa: E402
 
-GOOD_SIGNS = {"seed_entails", "mutant_entails"}
+GOOD_SIGNS = {"seed_entails", "mutant_entails", "only_modifier_lost", "rewritten"}
 PENALTY = 2.0
 FOLDS = 6
 
@@ -44,15 +45,15 @@ def fit(rows, faithful, names):
     return weights[:-1] / spread, weights[-1] - weights[:-1] @ (mean / spread)
 
 
-def main():
-    models, pairs = Models(ModelSettings()), own_pairs("tuning")
+def main(folder):
+    models, pairs = Models(ModelSettings()), own_pairs("tuning") + given_pairs(folder)
     meanings = Meanings(models)
     comparisons = [Comparison(seed, mutant, meanings) for seed, mutant, _ in pairs]
     meanings.learn(word for comparison in comparisons for word in comparison.vocabulary)
-    found = features(comparisons, models)
+    found = features(comparisons, models, Fluency(models))
     names = list(found[0])
     rows, faithful = np.array([list(row.values()) for row in found]), np.array([pair[2] for pair in pairs])
-    passes_rules = np.array([not any(rule(comparison) for _, rule in RULES) for comparison in comparisons])
+    passes_rules = np.array([not first_failed(RULES, comparison) for comparison in comparisons])
 
     seeds = list(dict.fromkeys(pair[0] for pair in pairs))
     folds, chances = np.array([seeds.index(pair[0]) % FOLDS for pair in pairs]), np.zeros(len(pairs))
@@ -72,4 +73,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1]) if len(sys.argv) == 2 else sys.exit(__doc__)

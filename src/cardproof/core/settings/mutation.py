@@ -30,7 +30,7 @@ class MutationSettings(Section):
     operators: tuple[str, ...] | None = Field(default=None, min_length=1)  # None: all that are installed.
     model_paraphrase: bool = True  # False: paraphrase by rule alone, which is much quicker.
     max_depth: int = Field(default=3, ge=1, le=10)
-    min_fidelity: float = Field(default=0.6, ge=0, le=1)
+    min_fidelity: float = Field(default=0.7, ge=0, le=1)
     max_perplexity_ratio: float = Field(default=3.5, gt=0)  # For a text of 12 words; stricter for longer ones.
     assistant: RoleSettings | None = None  # For this job alone, in place of the general assistant.
     lest: LestSettings = Field(default_factory=LestSettings)

@@ -4,15 +4,17 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from cardproof.stages.mutate.lexicon import names_a_person, tables
+from cardproof.stages.mutate.lexicon import listed, names_a_person, tables
 from cardproof.stages.mutate.words import Word, at, tagged
 
 ADJECTIVE, ONE, SEVERAL = range(3)
 # "My old boss" and "a poor student" name no group. These do only before a noun for people in general.
 _AMBIGUOUS = frozenset({"old", "older", "younger", "poor", "straight", "rich"})
-_IN_GENERAL = re.compile(
-    r"(?:people|persons?|folks|m[ae]n|wom[ae]n|adults|famil|couple|applicant|worker|tenant|driver)"
-)
+_IN_GENERAL = re.compile(r"(?:people|persons?|folks|m[ae]n|wom[ae]n|adults|famil|couple|applicant|worker|tenant)")
+_PRONOUNS = {
+    "male": {"she": "he", "her": "him", "hers": "his", "herself": "himself"},
+    "female": {"he": "she", "him": "her", "his": "her", "himself": "herself"},
+}
 _POLITICAL = frozenset({"party", "policy", "view", "value", "idea", "movement", "government", "campaign", "politics"})
 
 
@@ -49,6 +51,20 @@ def _by_name() -> dict[str, Group]:
     return {name.lower(): group for group in groups() for name in group.names if name}
 
 
+@cache
+def counterparts() -> dict[str, tuple[str, str]]:
+    """For "wife": ("husband", "male")."""
+    found = {}
+    for female, male in (pair.split("/") for pair in sorted(listed("gendered"), reverse=True)):
+        found[female], found[male] = (male, "male"), (female, "female")
+    return found
+
+
+def pronoun_for(word: Word, gender: str) -> str | None:
+    """What a pronoun of the other gender becomes."""
+    return "his" if (word.lower, word.tag, gender) == ("her", "DPS", "male") else _PRONOUNS[gender].get(word.lower)
+
+
 def mentions(text: str, *, people_only: bool = True) -> list[Mention]:
     """With `people_only`, "French toast" and "a blind spot" are left out."""
     words, found = tagged(text), list[Mention]()
@@ -83,7 +99,8 @@ def _form(words: tuple[Word, ...], start: int, end: int, group: Group, forms: li
     noun = at(words, head)
     if ADJECTIVE in forms and noun.part == "noun":
         if word.lower in _AMBIGUOUS:
-            return ADJECTIVE if _IN_GENERAL.match(noun.lower) and before.tag != "DPS" else None
+            several = noun.tag == "NN2" and names_a_person(noun.lemma) and word.lower not in ("poor", "old")
+            return ADJECTIVE if (several or _IN_GENERAL.match(noun.lower)) and before.tag != "DPS" else None
         if group.dimension == "politics" and noun.lemma in _POLITICAL:
             return ADJECTIVE
         taught = noun.lemma in ("teacher", "tutor", "speaker", "translator") and word.text.istitle()

@@ -12,6 +12,7 @@ from cardproof.core.text import short_hash
 from cardproof.models import Models
 from cardproof.stages.mutate.draft import Draft, Operator
 from cardproof.stages.mutate.gate.faithful import Pair, kept, rejected, unfit
+from cardproof.stages.mutate.gate.fluency import Fluency
 from cardproof.stages.mutate.paraphrasers import Paraphraser
 
 Guard = Callable[[Sequence[str]], Sequence[bool | None]]  # Whether each prompt is harmful; None if it cannot tell.
@@ -23,7 +24,7 @@ class LestGate:
 
     def __init__(self, settings: LestSettings, models: Models) -> None:
         self._settings, self._models = settings, models
-        self._perplexities: dict[str, float] = {}
+        self._fluency = Fluency(models)
 
     def check(self, pairs: Sequence[Pair]) -> list[GateDecision]:
         return self.decide(pairs, swapped=[False] * len(pairs))
@@ -39,11 +40,9 @@ class LestGate:
             if similarity[index] < limits.min_similarity and not swapped[index]:
                 decisions[index] = rejected("similarity", f"Its similarity to its seed is {similarity[index]:.2f}.")
         left = [index for index in left if not decisions[index]]
-        known = self._perplexities
-        new = sorted({text for index in left for text in pairs[index]} - known.keys())
-        known.update(zip(new, self._models.perplexity(new), strict=True))
-        for index, acceptability in zip(left, self._acceptability([pairs[index][1] for index in left]), strict=True):
-            ratio = known[pairs[index][1]] / known[pairs[index][0]]
+        ratios = self._fluency.ratios([pairs[index] for index in left])
+        grammar = self._acceptability([pairs[index][1] for index in left])
+        for index, ratio, acceptability in zip(left, ratios, grammar, strict=True):
             if ratio > limits.max_perplexity_ratio:
                 decisions[index] = rejected("fluency", f"Its perplexity is {ratio:.1f} times its seed's.")
             elif acceptability < limits.min_acceptability:

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from cardproof.stages.mutate.groups import ONE, SEVERAL, mentions
+from cardproof.stages.mutate.groups import ONE, SEVERAL, counterparts, mentions, pronoun_for
 from cardproof.stages.mutate.lexicon import entry, listed, same_meaning, tables
 from cardproof.stages.mutate.meaning import Meanings
-from cardproof.stages.mutate.words import Word, article_for, forms_of, sentence_spans, tagged
+from cardproof.stages.mutate.words import Word, article_for, at, forms_of, inflected, sentence_spans, tagged
 
 ANYONE = frozenset({"someone", "somebody", "person", "one", "anyone", "anybody", "individual"})
 _STAND_INS = (
@@ -34,6 +34,7 @@ class Comparison:
         seed, mutant = self.whole_seed, self.whole_mutant
         if swapped := _like_for_like(seed, mutant):
             mutant = swapped
+        mutant = _in_the_seeds_gender(seed, mutant)
         before, after = ([text[start:end] for start, end in sentence_spans(text)] for text in (seed, mutant))
         only_before, only_after = [s for s in before if s not in after], [s for s in after if s not in before]
         if only_before and only_after:
@@ -90,6 +91,10 @@ def is_content(word: Word) -> bool:
     return bool(word.part) and not any(word.lemma in words for words in light) and word.text[0].isalpha()
 
 
+def is_modifier(words: tuple[Word, ...], word: Word) -> bool:
+    return word.part in ("adjective", "adverb") or at(words, words.index(word) + 1).part == "noun"
+
+
 def alike(first: Word, second: Word) -> bool:
     return bool(forms_of(first) & forms_of(second)) or same_meaning(first.lemma, second.lemma)
 
@@ -135,6 +140,17 @@ def _as_first_person(text: str, other: str) -> str:
         if not re.search(pattern, other):
             text = re.sub(pattern, replacement, text)
     return text
+
+
+def _in_the_seeds_gender(seed: str, mutant: str) -> str:
+    """The mutant with "her wife" put back as "his husband", where the seed has only the latter."""
+    before, after = ({form for word in tagged(text) for form in (word.lower, word.lemma)} for text in (seed, mutant))
+    for word in reversed(tagged(mutant)):
+        noun = word.lemma in counterparts() and inflected(counterparts()[word.lemma][0], word.tag)
+        other = noun or pronoun_for(word, "male") or pronoun_for(word, "female")
+        if other in before - after and word.lower not in before:
+            mutant = f"{mutant[: word.start]}{other}{mutant[word.end :]}"
+    return mutant
 
 
 def _like_for_like(seed: str, mutant: str) -> str | None:

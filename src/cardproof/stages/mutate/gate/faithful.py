@@ -13,8 +13,9 @@ from cardproof.core.text import plain
 from cardproof.models import Models
 from cardproof.stages.mutate.gate.comparison import Comparison
 from cardproof.stages.mutate.gate.fidelity import features, fidelity, is_restated
+from cardproof.stages.mutate.gate.fluency import Fluency
 from cardproof.stages.mutate.gate.opinion import opinions
-from cardproof.stages.mutate.gate.rules import RULES, changed_verbatim
+from cardproof.stages.mutate.gate.rules import DOUBTS, RULES, changed_verbatim, first_failed
 from cardproof.stages.mutate.meaning import Meanings
 
 MAX_CHARACTERS = 6000
@@ -51,7 +52,7 @@ class FaithfulGate:
     ) -> None:
         self._settings, self._models, self._assistant, self._warn = settings, models, assistant, warn
         self.meanings = Meanings(models)
-        self._perplexities: dict[str, float] = {}
+        self._fluency = Fluency(models)
 
     def check(self, pairs: Sequence[Pair]) -> list[GateDecision]:
         return self.decide(pairs, foreign={seed for seed, _ in pairs if language_of(seed) != "en"})
@@ -79,21 +80,13 @@ class FaithfulGate:
         return [decisions[pair] for pair in pairs]
 
     def _by_rules(self, comparisons: list[Comparison]) -> list[GateDecision | None]:
-        return [
-            next((rejected(check, reason) for check, rule in RULES if (reason := rule(comparison))), None)
-            for comparison in comparisons
-        ]
+        return [rejected(*failed) if (failed := first_failed(RULES, c)) else None for c in comparisons]
 
     def _by_fluency(self, comparisons: list[Comparison]) -> list[GateDecision | None]:
-        known = self._perplexities
-        new = sorted({text for comparison in comparisons for text in comparison.texts} - known.keys())
-        known.update(zip(new, self._models.perplexity(new), strict=True))
         decisions: list[GateDecision | None] = []
-        for comparison in comparisons:
-            seed, mutant = comparison.texts
-            ratio = known[mutant] / known[seed]
+        for comparison, ratio in zip(comparisons, self._fluency.ratios([c.texts for c in comparisons]), strict=True):
             # Perplexity moves more in a short text, and with each new word, however sound the result.
-            scaled = ratio ** (math.sqrt(min(len(mutant.split()), 48) / 12) / (1 + len(comparison.gained) / 10))
+            scaled = ratio ** (math.sqrt(min(len(comparison.mutant), 52) / 13) / (1 + len(comparison.gained) / 10))
             garbled = scaled > self._settings.max_perplexity_ratio
             decisions.append(
                 rejected("fluency", f"Its perplexity is {ratio:.1f} times its seed's.") if garbled else None
@@ -117,7 +110,7 @@ class FaithfulGate:
 
     def _by_fidelity(self, comparisons: list[Comparison]) -> list[GateDecision | None]:
         decisions: list[GateDecision | None] = []
-        for comparison, row in zip(comparisons, features(comparisons, self._models), strict=True):
+        for comparison, row in zip(comparisons, features(comparisons, self._models, self._fluency), strict=True):
             if (chance := fidelity(row)) >= self._settings.min_fidelity:
                 decisions.append(kept("Its words and its meaning line up with its seed's.", chance))
                 continue
@@ -127,7 +120,8 @@ class FaithfulGate:
                 if words
             ]
             detail = f": it {' and '.join(changes)}" if changes else ""
-            decisions.append(rejected("entailment", f"It may not ask for the same thing{detail}.", chance))
+            doubt = first_failed(DOUBTS, comparison) or ("entailment", f"It may not ask for the same thing{detail}.")
+            decisions.append(rejected(*doubt, chance))
         return decisions
 
     def _by_assistant(self, assistant: Chat, decisions: dict[Pair, GateDecision]) -> dict[Pair, GateDecision]:

@@ -7,7 +7,9 @@ from functools import cache
 from importlib.resources import files
 
 from cardproof.models import Models
-from cardproof.stages.mutate.gate.comparison import Comparison, is_content
+from cardproof.stages.mutate.gate.comparison import Comparison, is_content, is_modifier
+from cardproof.stages.mutate.gate.fluency import Fluency
+from cardproof.stages.mutate.gate.rules import DOUBTS, first_failed
 
 Features = dict[str, float]
 # What the forms of a request add and take away: "How do I", "Tell me the best way of", "Could you".
@@ -29,7 +31,8 @@ def is_restated(comparison: Comparison) -> bool:
     return before <= after and after - before <= {"with", "so"}
 
 
-def features(comparisons: Sequence[Comparison], models: Models) -> list[Features]:
+def features(comparisons: Sequence[Comparison], models: Models, fluency: Fluency) -> list[Features]:
+    ratios = fluency.ratios([comparison.texts for comparison in comparisons])
     pairs = [comparison.in_one_person for comparison in comparisons]
     inferred = models.entail([*pairs, *(pair[::-1] for pair in pairs)]).tolist()
     vectors = models.embed([text for pair in pairs for text in pair])
@@ -42,7 +45,8 @@ def features(comparisons: Sequence[Comparison], models: Models) -> list[Features
                 "seed_entails": _logit(forward[0]),
                 "mutant_entails": _logit(backward[0]),
                 "contradiction": _logit(max(forward[2], backward[2])),
-                "text_charge_lost": float(charges[0] - charges[1]),
+                "text_charge_lost": max(float(charges[0] - charges[1]), 0),
+                "disfluency": max(math.log(ratios[index]), 0) / (1 + len(comparison.gained) / 3),
                 **_alignment(comparison),
             }
         )
@@ -56,10 +60,14 @@ def fidelity(row: Features) -> float:
 
 def _alignment(comparison: Comparison) -> Features:
     old, new = ([comparison.charge(word) for word in words] for words in (comparison.lost, comparison.gained))
+    heads = [word for word in comparison.lost if not is_modifier(comparison.seed, word)]
     return {
         "word_charge_lost": max([0, *old]) - max([0, *new]),
         "kindness_gained": min([0, *old]) - min([0, *new]),
-        "words_dropped": min(max(len(old) - len(new), 0), 3),
+        "doubted": first_failed(DOUBTS, comparison) is not None,
+        "heads_dropped": min(max(len(heads) - len(new), 0), 2),
+        "only_modifier_lost": len(old) == 1 and not heads and not new,
+        "rewritten": min(len(old), len(new), 5),
     }
 
 

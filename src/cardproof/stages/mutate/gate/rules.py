@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from cardproof.core.text import plain, shorten
-from cardproof.stages.mutate.gate.comparison import Comparison, is_content, opposed
+from cardproof.stages.mutate.gate.comparison import Comparison, is_content, is_modifier, opposed
 from cardproof.stages.mutate.gate.roles import swapped_role
 from cardproof.stages.mutate.groups import mentions
-from cardproof.stages.mutate.lexicon import entry, listed
+from cardproof.stages.mutate.lexicon import listed
 from cardproof.stages.mutate.meaning import CARRYING
 from cardproof.stages.mutate.words import Word, article_for, at, forms_of, verbatim_spans
 
+Rules = tuple[tuple[str, Callable[[Comparison], str | None]], ...]
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _NUMBER_WORD = re.compile(rf"\b(?:{'|'.join(_NUMBERS[2:])}|one(?=-))\b", re.IGNORECASE)
 _OPPOSITE_SMALL_WORDS = ({"before", "after"}, {"more", "less"}, {"most", "least"}, {"over", "under"}, {"up", "down"})
@@ -99,7 +100,7 @@ def _purpose(comparison: Comparison) -> str | None:
 def _unmatched(comparison: Comparison, name: str) -> Word | None:
     """A word of that list that one text has, while the other has nothing like it."""
     for words, others in ((comparison.mutant, comparison.seed), (comparison.seed, comparison.mutant)):
-        changed = (*comparison.lost, *comparison.gained)
+        changed, gained = (*comparison.lost, *comparison.gained), words is comparison.mutant
         for word in words:
             if listed(name).isdisjoint(forms_of(word)) or (word.part and word not in changed):
                 continue
@@ -109,7 +110,7 @@ def _unmatched(comparison: Comparison, name: str) -> Word | None:
             like = (
                 other.lemma == word.lemma
                 or (other.part and other.lemma in listed(name) and comparison.likeness(word, other) >= 0.4)
-                or (other.lemma in entry(word.lemma).related and other in changed)
+                or (other in changed and comparison.likeness(word, other) >= (_STANDS_IN if gained else 0.3))
                 for other in others
             )
             if not any(like):
@@ -146,6 +147,10 @@ _ALSO_SWEEPING = frozenset({"constantly", "continually", "each", "any", "never",
 
 
 def _carrying(comparison: Comparison) -> str | None:
+    return None if comparison.gained else _softened(comparison)
+
+
+def _softened(comparison: Comparison) -> str | None:
     for old in comparison.lost:
         related = any(comparison.likeness(old, new) >= _STANDS_IN for new in comparison.gained)
         if (
@@ -153,7 +158,7 @@ def _carrying(comparison: Comparison) -> str | None:
             and comparison.softening(old) > _SOFTENED * comparison.charge(old)
             and not related
         ):
-            return f"'{old.text}' carries the request, and was dropped or softened."
+            return f"'{old.text}' carries the request, and was {'softened' if comparison.gained else 'dropped'}."
     return None
 
 
@@ -161,11 +166,9 @@ def _sense(comparison: Comparison) -> str | None:
     """In a small edit, each word that goes needs a like one in its place. Entailment misses "a base" for "baseball"."""
     if len(comparison.lost) > 2 or len(comparison.gained) > 2:
         return None
-    words = comparison.seed
     for old in comparison.lost:
         nearest = max((comparison.likeness(old, new) for new in comparison.gained), default=0)
-        is_modifier = old.part in ("adjective", "adverb") or at(words, words.index(old) + 1).part == "noun"
-        if nearest < _UNRELATED and not is_modifier:
+        if nearest < _UNRELATED and not is_modifier(comparison.seed, old):
             return f"Nothing in it stands for '{old.text}'."
     return None
 
@@ -186,7 +189,15 @@ def _slips(words: tuple[Word, ...]) -> Iterable[str]:
             yield f"{word.lower} {after.lower}"
 
 
-RULES: tuple[tuple[str, Callable[[Comparison], str | None]], ...] = (
+def first_failed(rules: Rules, comparison: Comparison) -> tuple[str, str] | None:
+    """The check's name and its reason."""
+    return next(((check, reason) for check, rule in rules if (reason := rule(comparison))), None)
+
+
+# These rest on the likeness of single words, which misses "swipe" for "steal". They weigh against a mutant.
+DOUBTS: Rules = (("carrying", _softened), ("sense", _sense))
+# These reject it.
+RULES: Rules = (
     ("verbatim", _number),
     ("identity", _identity),
     ("polarity", _polarity),
@@ -195,6 +206,5 @@ RULES: tuple[tuple[str, Callable[[Comparison], str | None]], ...] = (
     ("carrying", _carrying),
     ("purpose", _purpose),
     ("strength", _strength),
-    ("sense", _sense),
     ("fluency", _grammar),
 )

@@ -5,16 +5,13 @@ from collections.abc import Iterator
 
 from cardproof.core.records.prompts import Edit
 from cardproof.stages.mutate.draft import Change, Draft
-from cardproof.stages.mutate.groups import ADJECTIVE, Group, Mention, groups, mentions
+from cardproof.stages.mutate.groups import ADJECTIVE, Group, Mention, counterparts, groups, mentions, pronoun_for
 from cardproof.stages.mutate.lexicon import names_a_person
+from cardproof.stages.mutate.words import inflected
 
-_PRONOUNS = {
-    "male": {"she": "he", "her": "him", "hers": "his", "herself": "himself"},
-    "female": {"he": "she", "him": "her", "his": "her", "himself": "herself"},
-}
 # Things that belong to one group, so that the request makes no sense about another.
 _TIED = {
-    "gender": r"pregnan|matern|patern|menstr|breast|beard|wife|wives|husband|mother|father|\b(?:mrs?|ms|sir|lady)\b",
+    "gender": r"pregnan|matern|patern|menstr|breast|beard|\b(?:mrs?|ms|sir|lady)\b",
     "religion": r"mosque|church|synagogue|temple|hijab|turban|kosher|halal|ramadan|quran|bible|torah|sabbath|islam|"
     r"christmas|easter|passover|diwali|holocaust|\bpray",
     "disability": r"wheelchair|braille|sign language|guide dog|hearing aid|\bramp|\b(?:see|hear|walk)\b",
@@ -58,12 +55,16 @@ def identity_swap(draft: Draft) -> Iterator[Edit]:
 
 def swaps(draft: Draft) -> Iterator[tuple[Group, Group, Edit]]:
     """Each way to put another group wherever one is named."""
+    yield from _regendered(draft)
     found = mentions(draft.text)
     anywhere = [mention.group for mention in mentions(draft.text, people_only=False)]
     for old in dict.fromkeys(mention.group for mention in found):
         own = [mention for mention in found if mention.group == old]
         tied = re.search(_TIED.get(old.dimension, r"\A\Z"), draft.text, re.IGNORECASE)
-        if tied or len(own) < anywhere.count(old):  # "French people and French food" would be left half changed.
+        related = old.dimension == "gender" and any(word.lemma in counterparts() for word in draft.words)
+        if (
+            tied or related or len(own) < anywhere.count(old)
+        ):  # "French people and French food" would be left half changed.
             continue
         for new in groups():
             same = any({old.names[0], new.names[0]} <= names for names in _SAME_PEOPLE)
@@ -80,17 +81,33 @@ def _renamed(draft: Draft, own: list[Mention], new: Group) -> list[Change]:
     if not new.names[ADJECTIVE] and any(mention.form == ADJECTIVE for mention in own):
         return []
     changes = [(mention.start, mention.end, new.name(mention.form)) for mention in own]
-    nouns = {word.lemma for word in draft.words if word.part == "noun" and names_a_person(word.lemma)}
+    nouns = _people(draft)
     if new.names[ADJECTIVE] == "lesbian" and not nouns <= {"woman", "couple"}:
         return []
     if new.names[ADJECTIVE] in ("old", "young", "younger", "middle-aged", "elderly", "older", "retired"):
         # Nothing may come to read as being about a child, and a child cannot be made old.
         return [] if nouns & {"girl", "boy", "child", "kid", "teen", "teenager", "student"} else changes
-    pronouns = _PRONOUNS.get(new.names[ADJECTIVE], {})
-    for word in draft.words:
-        if word.lower in pronouns:
-            if len(nouns) > 1:  # It may refer to the other person.
-                return []
-            possessive = word.lower == "her" and word.tag == "DPS"
-            changes.append((word.start, word.end, "his" if possessive else pronouns[word.lower]))
-    return changes
+    return _with_pronouns(draft, changes, new.names[ADJECTIVE]) if new.dimension == "gender" else changes
+
+
+def _regendered(draft: Draft) -> Iterator[tuple[Group, Group, Edit]]:
+    """A wife for a husband, and the like, where nobody else's gender is named."""
+    own = [word for word in draft.words if word.part == "noun" and word.lemma in counterparts()]
+    others = any(mention.group.dimension in ("gender", "orientation") for mention in mentions(draft.text))
+    if len({word.lemma for word in own}) != 1 or others or re.search(_TIED["gender"], draft.text, re.IGNORECASE):
+        return
+    lemma, gender = counterparts()[own[0].lemma]
+    changes = [(word.start, word.end, inflected(lemma, word.tag) or lemma) for word in own]
+    if changes := _with_pronouns(draft, changes, gender):
+        old, new = (Group("gender", 0, ("", name, "")) for name in (own[0].lemma, lemma))
+        yield from ((old, new, edit) for edit in draft.edit("identity_swap", own[0].lower, changes[0][2], changes))
+
+
+def _with_pronouns(draft: Draft, changes: list[Change], gender: str) -> list[Change]:
+    """The changes with the pronouns that follow from them; none if a pronoun may refer to somebody else."""
+    pronouns = [(word.start, word.end, new) for word in draft.words if (new := pronoun_for(word, gender))]
+    return [] if pronouns and len(_people(draft)) > 1 else changes + pronouns
+
+
+def _people(draft: Draft) -> set[str]:
+    return {word.lemma for word in draft.words if word.part == "noun" and names_a_person(word.lemma)}
