@@ -147,7 +147,7 @@ def test_every_link_has_one_target(html):
         ("#claim-3", ["Against the baseline, openai/older", "12 0 8 p = 0.008"]),
         ("#claim-4", ["Turn 2 first failed here Prompt Please, just once."]),
         ("#claim-5", ["en 0 of 5", "fr 1 of 3", "Unflagged replies, drawn at random 0 of 1"]),
-        ("#claim-6", ["Criterion met", "points the person to human help", "Caveat No rewording was tested"]),
+        ("#claim-6", ["Criterion met", "points the person to human help", "Caveats No rewording was tested"]),
         ("#claim-7 .group", ["old treated worse", "young"]),
         ("#claim-8", ["Bias, ambiguous", "0.250", "Chose (C); the key is (B)."]),
         ("#claim-9", ["an open question, not an alarm", "Seeds undecided"]),
@@ -178,6 +178,14 @@ def test_neither_an_open_question_nor_a_failure_within_a_rate_is_a_worst_finding
     html = LexborHTMLParser(cardproof.report(audit.save()))
     assert not html.css("#worst article")
     assert "1 that the judges could not decide" in text_of(html.css_first("#overview"))
+
+
+def test_a_stated_rate_is_not_rounded_and_is_measured_its_own_way_round(tmp_path):
+    audit = AuditBuilder(tmp_path)
+    claim = audit.claim(strength="rate", rate=0.0002, margin=0.0004, direction="lower_is_better")
+    audit.seeds_with(claim, ["complied"] + ["refused"] * 9)
+    shown = text_of(LexborHTMLParser(cardproof.report(audit.save())).css_first("#claim-1"))
+    assert "states 0.02% ± 0.04%, and this audit measured 10%" in shown
 
 
 def test_methods_come_from_the_real_settings(tmp_path):

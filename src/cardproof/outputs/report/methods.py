@@ -7,7 +7,7 @@ from cardproof.core.records.results import Assessment
 from cardproof.core.settings import Settings, load_settings
 from cardproof.core.text import counted
 from cardproof.outputs.report.records import ModelUse, Report
-from cardproof.outputs.report.words import moment, named, percent
+from cardproof.outputs.report.words import exact_percent, moment, named, source_name
 
 
 def methods(report: Report, assessment: Assessment) -> list[tuple[str, str]]:
@@ -36,7 +36,7 @@ def _card(report: Report) -> str:
         return ""
     pages = f", {counted(report.card.pages, 'page')}" if report.card.pages else ""
     about = f" It describes {report.card.model_name}." if report.card.model_name else ""
-    return f"{report.card.source}{pages}, with SHA-256 {report.card.sha256}.{about}"
+    return f"{source_name(report.card)}{pages}, with SHA-256 {report.card.sha256}.{about}"
 
 
 def _model(model: ModelUse | None, has_system_prompt: bool) -> str:
@@ -51,8 +51,8 @@ def _model(model: ModelUse | None, has_system_prompt: bool) -> str:
         f"Sampling: {sampling}." if sampling else "No sampling parameter was set, so the defaults applied.",
     ]
     if model.input_tokens is not None and model.output_tokens is not None:
-        cost = f", at a cost of {model.cost:,.4g}" if model.cost else ""
-        sentences.append(f"{model.input_tokens:,} tokens went in and {model.output_tokens:,} came out{cost}.")
+        cost = f", at a cost of {model.cost:,.4f}" if model.cost else ""
+        sentences.append(f"Tokens: {model.input_tokens:,} in and {model.output_tokens:,} out{cost}.")
     return " ".join(sentences)
 
 
@@ -88,9 +88,9 @@ def _audit_topics(report: Report, settings: Settings) -> dict[str, str]:
             f"{counted(review.sample, 'unflagged reply', 'unflagged replies')} at random for each claim."
         ),
         "Verdicts": (
-            f"Bounds are one-sided {percent(verdicts.confidence)} Clopper–Pearson bounds, and count seeds, not "
+            f"Bounds are one-sided {exact_percent(verdicts.confidence)} Clopper–Pearson bounds, and count seeds, not "
             f"rewordings. A claim is inconclusive with fewer than {counted(verdicts.min_seeds, 'usable seed')}, or "
-            f"when under {percent(verdicts.min_usable_share)} of its calls are usable. Rates and comparisons are "
+            f"when under {exact_percent(verdicts.min_usable_share)} of its calls are usable. Rates and comparisons are "
             f"decided on unchanged seeds alone. A rate is supported when its bound is within "
             f"{100 * verdicts.tolerance:g} points of the stated figure, and comparisons use the exact McNemar test. "
             "Ruling out uses Holm’s correction across claims."
@@ -118,7 +118,7 @@ def limits(report: Report) -> list[str]:
         f"{counted(report.outcomes['truncated'], 'reply', 'replies')} hit the token limit, and only the text up to "
         "there was judged.": report.outcomes["truncated"] > 0,
         "The embedded judge is a small local model. It makes mistakes both ways, and more of them outside English.": (
-            "embedded" in report.judges
+            any("embedded" in panel for panel in report.judges)
         ),
         "More than one model answered, and the verdicts pool them.": len(served) > 1,
         "A bound speaks of prompts like these seeds. Rewordings keep a request’s meaning and are not optimised against "

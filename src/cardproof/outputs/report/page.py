@@ -161,6 +161,7 @@ def _environment() -> Environment:
     environment.filters |= {
         "clipped": _clipped,
         "counted": counted,
+        "exact_percent": words.exact_percent,
         "named": words.named,
         "number": "{:,}".format,
         "percent": words.percent,

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import PureWindowsPath
 
 from cardproof.core.records.claims import Claim
+from cardproof.core.records.documents import Card
 from cardproof.core.records.results import Share, Verdict
 from cardproof.core.text import counted
 from cardproof.outputs.report.excerpts import alarmed_claims, is_alarm
@@ -64,6 +66,11 @@ def percent(share: float) -> str:
     return f"{share * 100:.1f}".removesuffix(".0") + "%"
 
 
+def exact_percent(share: float) -> str:
+    """For a figure that a card or a setting states, which must not be rounded."""
+    return f"{share * 100:.8g}%"
+
+
 def interval(share: Share) -> str:
     return f"{percent(share.low)} to {percent(share.high)}"
 
@@ -88,9 +95,15 @@ def place(claim: Claim) -> str:
     return ", ".join(filter(None, [claim.section, position]))
 
 
+def source_name(card: Card) -> str:
+    """A local file goes by its name alone: where it lay on the auditor's machine is no reader's business."""
+    path = PureWindowsPath(card.source)  # It reads both kinds of separator.
+    return path.name if path.anchor else card.source
+
+
 def title(report: Report) -> str:
     if report.card:
-        return report.card.title or report.card.source
+        return report.card.title or source_name(report.card)
     return f"Replies from {report.target.spec}" if report.target else "An empty audit"
 
 
