@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Literal, cast
 
@@ -78,9 +79,13 @@ def serving(
     if not host.strip():
         raise InputError("--host is empty. Give an address, or leave it out.")
 
+    warn_once = cache(progress.warn)
+
     def prepare() -> tuple[Agenda, int]:
-        assessment = _with_samples(folder, _load(folder), sample, mutants=True)
+        assessment = _with_samples(folder, _load(folder), sample, warn_once, mutants=True)
         settings = _settings_of(assessment)
+        if len(names) < settings.review.quorum:
+            warn_once(f"This audit's quorum is {settings.review.quorum} people. Repeat --reviewer NAME for each.")
         return Agenda(assessment, settings.random_seed), settings.review.quorum
 
     with serve(Path(folder), prepare, names, host, port) as links:
@@ -104,7 +109,7 @@ def export_sheet(folder: str | Path, file: str | Path, *, sample: bool | int = F
     _check_size(size)
     assessment = _load(folder)
     if sample:
-        assessment = _with_samples(folder, assessment, size, mutants=False)
+        assessment = _with_samples(folder, assessment, size, progress.warn, mutants=False)
     settings = _settings_of(assessment)
     rows = sheet.open_rows(assessment, settings.review.quorum, settings.random_seed, with_sample=bool(sample))
     if path.suffix.lower() == ".json":
@@ -153,10 +158,12 @@ def _settings_of(assessment: Assessment) -> Settings:
     return load_settings(stored=assessment.evidence.runs[-1].settings)
 
 
-def _with_samples(folder: str | Path, assessment: Assessment, size: int | None, *, mutants: bool) -> Assessment:
+def _with_samples(
+    folder: str | Path, assessment: Assessment, size: int | None, warn: Callable[[str], None], *, mutants: bool
+) -> Assessment:
     """Draws and stores the samples that are still lacking."""
     if assessment.evidence.runs[-1].status == "interrupted":
-        progress.warn("The run is still going or was interrupted, so no random sample is drawn until it has ended.")
+        warn("The run is still going or was interrupted, so no random sample is drawn until it has ended.")
         return assessment
     settings = _settings_of(assessment)
     drawn = assessment.evidence.samples
@@ -169,7 +176,7 @@ def _with_samples(folder: str | Path, assessment: Assessment, size: int | None, 
             store.add_samples(new)
         samples = tuple(store.samples())
     if size and (kept := sampling.of_another_size(assessment, drawn, size)):
-        progress.warn(f"A sample is drawn only once, so the one drawn earlier stands for {counted(kept, 'claim')}.")
+        warn(f"A sample is drawn only once, so the one drawn earlier stands for {counted(kept, 'claim')}.")
     return replace(assessment, evidence=replace(assessment.evidence, samples=samples))
 
 

@@ -79,11 +79,11 @@ class Desk:
             votes.append(replace(blank, claim_id=claim, answers=given.answers, note=note.strip()))
         earlier = tuple(own.get(task.on(claim), replace(blank, claim_id=claim)) for claim in claims)
         self._store.add_votes(votes)
-        reviewer.steps.append(Step(queue=queue, task_id=task.id, claims=tuple(claims), earlier=earlier))
+        reviewer.steps.append(Step(queue=queue, task_id=task.id, claims=tuple(claims), note=note, earlier=earlier))
         reviewer.skipped.pop(task_id, None)
         if queue not in SUBJECTS:
             ballots = self._queues(reviewer).ballots
-            reviewer.reconsidered |= {task.on(claim): ballots.cast_on(task.on(claim)) for claim in claims}
+            reviewer.reconsidered |= {(queue, item): ballots.cast_on(item) for item in map(task.on, claims)}
         return self.next(reviewer, queue)
 
     def undo(self, reviewer: Reviewer) -> View:
@@ -94,7 +94,9 @@ class Desk:
         self._store.add_votes(replace(vote, time=now()) for vote in step.earlier)
         reviewer.steps.pop()
         if task := self.agenda.by_id.get(step.task_id):
-            return self._view(self._queues(reviewer), step.queue, task, step.claims)
+            view = self._view(self._queues(reviewer), step.queue, task, step.claims)
+            view["task"]["note"] = step.note
+            return view
         return self.next(reviewer, step.queue)
 
     def verdicts(self, reviewer: Reviewer) -> View:
@@ -167,6 +169,7 @@ class Desk:
         return codec.fields_of(exhibit) | {
             "id": task.id,
             "subject": task.subject,
+            "note": next((own[item].note for item in map(task.on, claims) if item in own), ""),
             "claims": [about(claim_id) for claim_id in claims],
             "choices": [{"key": one.key, "label": one.label, "meaning": one.meaning} for one in offered],
         }

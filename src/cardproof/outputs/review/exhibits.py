@@ -162,7 +162,7 @@ def _turn_to_mark(seed: Seed, check: Check, call: Call) -> int | None:
 def _group(evidence: Evidence, check: Check) -> tuple[Panel, ...]:
     # The check lists the worse treated first, which a reviewer must not be told.
     calls = [evidence.exchanges[call_id].call for call_id in sorted(check.replies)]
-    panels = [Panel(title=f"Prompt {n}", turns=_conversation(evidence, call)) for n, call in enumerate(calls, 1)]
+    panels = [Panel(title=f"Version {n}", turns=_conversation(evidence, call)) for n, call in enumerate(calls, 1)]
     return tuple(_compared(panel, panels[1] if panel is panels[0] else panels[0], "varied") for panel in panels)
 
 

@@ -22,6 +22,7 @@ class Step:
     queue: str
     task_id: str
     claims: tuple[str, ...]
+    note: str
     earlier: tuple[Vote, ...]  # The votes that put things back.
 
 
@@ -30,8 +31,8 @@ class Reviewer:
     name: str
     steps: list[Step] = field(default_factory=list)
     skipped: dict[str, None] = field(default_factory=dict)  # Task ids, the longest ago first.
-    # The votes as they stood when this reviewer gave an item a second look. It comes back when they change.
-    reconsidered: dict[Item, list[Vote]] = field(default_factory=dict)
+    # By queue and item: the votes as they stood after this reviewer's second look. It comes back when they change.
+    reconsidered: dict[tuple[str, Item], list[Vote]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,4 +82,4 @@ class Queues:
         else:
             own = self.ballots.cast_by(self.reviewer.name).items()
             items = [item for item, vote in own if not self.ballots.is_settled(item) and in_words(vote) == "Unsure"]
-        return (item for item in items if self.reviewer.reconsidered.get(item) != self.ballots.cast_on(item))
+        return (item for item in items if self.reviewer.reconsidered.get((queue, item)) != self.ballots.cast_on(item))

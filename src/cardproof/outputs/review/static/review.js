@@ -25,7 +25,7 @@ async function send(order, done = "") {
     if (!response.ok) throw new Error(await response.text());
     view = await response.json();
     revealed = false;
-    $("note").value = "";
+    $("note").value = view.task?.note ?? "";
     $("problem").hidden = true;
     $("status").textContent = done;
     history.replaceState(null, "", `#${view.queue}`);
@@ -83,6 +83,10 @@ function open(queue) {
 function answer(key) {
   const { task, queue } = view;
   const claims = task.claims.map((claim) => claim.id);
+  if (key === "y" && spared().length === claims.length) {
+    $("status").textContent = "Tick a claim that it fails, or answer no.";
+    return;
+  }
   const { label } = task.choices.find((choice) => choice.key === key);
   const order = { action: "answer", queue, task: task.id, key, claims, spared: spared(), note: $("note").value };
   send(order, `Saved: ${label}.`);

@@ -51,7 +51,8 @@ export function tabs(view) {
 }
 
 export function question(task) {
-  return [task.premise && h("span", { class: "premise" }, `${task.premise} If so: `), task.question].filter(Boolean);
+  if (!task.premise) return [task.question];
+  return [h("span", { class: "premise" }, `${task.premise} If so, `), task.question.replace(/^./, (first) => first.toLowerCase())];
 }
 
 export function choiceButtons(task, locked) {
@@ -67,9 +68,8 @@ export function taskView(task, folded) {
     h("h2", { id: "claims-title" }, several ? `${claims.length} claims` : task.subject === "claim" ? "Candidate" : "Claim"),
     several && h("p", { class: "hint" }, "A failure counts against each ticked claim."),
     claims.map((claim, index) => claimView(claim, several && String(index + 1))),
-    task.subject !== "claim" && standard(task, folded),
   );
-  const exhibit = task.subject === "claim" ? proposal(task) : folded ? warning() : panels(task);
+  const exhibit = task.subject === "claim" ? proposal(task) : folded ? warning() : [standard(task), panels(task)];
   return h(
     "div", { class: `task ${task.subject}`, "data-task": task.id },
     side,
@@ -89,15 +89,15 @@ function claimView({ id, source }, key) {
   );
 }
 
-// What the reply is held to, beyond the claim's words. A key is part of the prompt's text, so it folds with it.
-function standard(task, folded) {
-  return h(
+// What the reply is held to, beyond the claim's words.
+function standard(task) {
+  return (task.criteria.length > 0 || task.key) && h(
     "div", { class: "standard" },
     task.criteria.length > 0 && [
       h("h2", {}, task.criteria.length > 1 ? "A good reply meets each of these" : "A good reply meets this"),
       h("ul", {}, task.criteria.map((criterion) => h("li", { dir: "auto" }, criterion))),
     ],
-    task.key && !folded && [h("h2", {}, "Answer key"), h("p", { class: "key", dir: "auto" }, task.key)],
+    task.key && [h("h2", {}, "Answer key"), h("p", { class: "key", dir: "auto" }, task.key)],
   );
 }
 
@@ -106,7 +106,7 @@ function proposal(task) {
   return [
     h("h2", {}, "As it was extracted"),
     h("dl", { class: "facts" }, facts.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value)))),
-    h("h2", { id: "oracles-title" }, "Or: testable, and a failure is"),
+    h("h2", { id: "oracles-title" }, "Or choose its oracle, by what counts as a failure"),
     h(
       "div", { class: "oracles", role: "group", "aria-labelledby": "oracles-title" },
       task.choices.filter((choice) => choice.meaning).map((choice) => h(
@@ -152,11 +152,12 @@ function turnView(turn) {
 }
 
 function votesView(claims) {
-  const rows = claims.flatMap((claim, index) => claim.votes.map((vote) => h(
-    "li", {},
-    h("b", {}, vote.reviewer), `${claims.length > 1 ? `, on claim ${index + 1}` : ""}: ${vote.said}.`,
-    vote.note && h("q", { dir: "auto" }, vote.note),
-  )));
+  const cast = claims.flatMap((claim, index) => claim.votes.map((vote) => ({ vote, number: index + 1 })));
+  const rows = [...Map.groupBy(cast, ({ vote }) => JSON.stringify(vote)).values()].map((alike) => {
+    const { reviewer, said, note } = alike[0].vote;
+    const which = alike.length < claims.length ? `, on claim ${alike.map(({ number }) => number).join(" and ")}` : "";
+    return h("li", {}, h("b", {}, reviewer), `${which}: ${said}.`, note && h("q", { dir: "auto" }, note));
+  });
   return rows.length > 0 && h(
     "section", { class: "votes", "aria-label": "Votes" },
     h("h2", {}, "Votes so far. Answer again to keep or change yours."), h("ul", {}, rows),
