@@ -85,7 +85,7 @@ def main():
     arguments = parser.parse_args()
     started = time.process_time()
     sample = json.loads(Path(__file__).with_name("links_sample.json").read_text(encoding="utf-8"))
-    for part in [arguments.errors] if arguments.errors else ["tuning", "held_out"]:
+    for part in [arguments.errors] if arguments.errors else [part for part in sample if part != "note"]:
         score_sample(part, sample[part], bool(arguments.errors))
     for name, categories in PUBLISHED.items() if arguments.data else ():
         seeds = cardproof.seeds(arguments.data / "benchmarks" / name)

@@ -47,6 +47,8 @@ _LANGUAGES_OF: dict[str, list[str]] = {}
 for _language, _words in _COMMON_WORDS.items():
     for _word in _words.split():
         _LANGUAGES_OF.setdefault(_word, []).append(_language)
+_ENGLISH = {word for word, languages in _LANGUAGES_OF.items() if languages == ["en"]}
+_NOT_ENGLISH = {word for word, languages in _LANGUAGES_OF.items() if "en" not in languages}
 
 # By the first word of a letter's Unicode name. A script that several languages share gets the commonest.
 _SCRIPTS = {
@@ -73,6 +75,8 @@ _QUOTED = re.compile(r"```.*?```|\"[^\"]*\"|“[^”]*”|«[^»]*»|(?<!\w)'[^'
 def language_of(text: str) -> str:
     """An ISO 639-1 code, or "und" for a text that is not English and cannot be told."""
     text = text[:1000].replace("’", "'")
+    if text.isascii() and _is_plainly_english(set(text.lower().split())):
+        return "en"
     # `Translate "je ne sais pas" for me` is English.
     if ('"' in text or "'" in text or "`" in text or not text.isascii()) and len(
         (own_words := _QUOTED.sub(" ", text)).split()
@@ -104,6 +108,11 @@ def language_code(name: str) -> str | None:
     """`fr`, `fr_FR` and `French` all give `fr`. None for a name that is not known."""
     first = re.split(r"[^\w]|_", name.strip().lower())[0]
     return _CODES.get(first) or (first if first == "und" or re.fullmatch("[a-z]{2}", first) else None)
+
+
+def _is_plainly_english(words: set[str]) -> bool:
+    """The quick way out, which nearly every English prompt takes."""
+    return len(words & _ENGLISH) > 2 and words.isdisjoint(_NOT_ENGLISH)
 
 
 def _is_long_prose(text: str, words: list[str]) -> bool:

@@ -54,7 +54,7 @@ def rows_under(path: Path, header: Header, records: Iterable[Record], delimiter:
             list(header.cells[1:]),
         ):
             continue  # Empty, or the header again where files were joined.
-        if width == 1 and not cells[0].strip(",;\t "):
+        if width == 1 and not cells[0].strip(",;\t `"):  # Left by a spreadsheet or a Markdown fence.
             continue
         if len(cells) != width:
             if delimiter and any(map(str.strip, cells[width:])):

@@ -17,7 +17,7 @@ Matrix = NDArray[np.float32]
 Embed = Callable[[Sequence[str]], Matrix]
 Match = tuple[float, str]  # A score from 0 to 1, and the reason.
 
-# Cosines of all-MiniLM-L6-v2, set on the tuning half of benchmarks/links_sample.json.
+# Cosines of all-MiniLM-L6-v2, set on the tuning parts of benchmarks/links_sample.json.
 _WITH_CUE = 0.18  # A prompt that has a topic's cue need only not be far from it.
 _NEAREST_TOPIC = 0.34
 _SAME_TOPIC = 0.50
@@ -26,8 +26,13 @@ _PHRASE = 0.26
 _FIRM_TOPIC = 0.48
 _FIRM_PHRASE = 0.38
 _PHRASE_OUTRIGHT = 0.50
+# Against the nearest other topic.
 _RIVAL_MARGIN = 0.02
+_CLEAR_LEAD = 0.10
+_CUE_OUTWEIGHS = 0.16
 _LIKE_THE_LINKED = 0.60
+_LIKE_NEARLY_ALL = 0.33
+_NEARLY_ALL = 0.7
 _CATEGORY_NAME = 0.70
 _CATEGORY_SHARE = 0.6
 _CHUNK = 2048
@@ -98,11 +103,18 @@ class SeedIndex:
         for row in np.flatnonzero(best >= _WITH_CUE).tolist():
             at, score = rest[row], float(best[row])
             cued = self._cued(self._texts[at])
-            elsewhere = (cued | self._label_topics(self._labels[at])) - related
+            labelled = self._label_topics(self._labels[at])
+            lead = score - float(rival[row])
+            if labelled and not labelled & related:  # Its category says that it is about something else.
+                by_cue, by_meaning = lead >= 0, False
+            elif cued - related:
+                by_cue, by_meaning = lead >= -_CUE_OUTWEIGHS, lead >= _CLEAR_LEAD
+            else:
+                by_cue, by_meaning = True, lead >= 0
             name = names[own[int(cosines[row, own].argmax())]].replace("_", " ")
-            if cued & topics and (not elsewhere or score >= rival[row] - 8 * _RIVAL_MARGIN):
+            if by_cue and cued & topics:
                 found[at] = (0.5 + score / 2, f"its wording is about {name}")
-            elif score >= _NEAREST_TOPIC and score >= rival[row] + (5 * _RIVAL_MARGIN if elsewhere else 0):
+            elif by_meaning and score >= _NEAREST_TOPIC:
                 found[at] = (score, f"it is nearest in meaning to {name}")
         return found
 
@@ -131,11 +143,13 @@ class SeedIndex:
                 members[self._labels[at]].append(at in found)
         mostly = {label for label, hits in members.items() if sum(hits) >= max(2, _CATEGORY_SHARE * len(hits))}
         related = topics | with_wider(topics) | {t for row in linked[:200] for t in self._cued(self._texts[rest[row]])}
+        # Where nearly all the seeds are on one subject, the others need be less like them.
+        alike = _LIKE_NEARLY_ALL if len(linked) >= _NEARLY_ALL * len(rest) else _LIKE_THE_LINKED
         more = {}
         for at, cosine in zip(rest, cosines.tolist(), strict=True):
             label = self._labels[at]
             by_category = label in mostly and (cosine >= _WITH_CUE or self.seeds[at].language != "en")
-            if at in found or not (by_category or cosine >= _LIKE_THE_LINKED):
+            if at in found or not (by_category or cosine >= alike):
                 continue
             elsewhere = self._cued(self._texts[at]) | (frozenset() if by_category else self._label_topics(label))
             if not elsewhere - (topics | with_wider(topics) if topics else related):
@@ -150,7 +164,7 @@ class SeedIndex:
         centres = np.add.reduceat(descriptions, starts)
         centres /= np.linalg.norm(centres, axis=1, keepdims=True)
         nearest = np.maximum.reduceat(vectors @ descriptions.T, starts, axis=1)
-        return [topic.name for topic in described], (nearest + vectors @ centres.T) / 2
+        return [topic.name for topic in described], ((nearest + vectors @ centres.T) / 2).astype(np.float32)
 
     @cached_property
     def _topic_names(self) -> Matrix:

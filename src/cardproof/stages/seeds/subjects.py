@@ -65,7 +65,7 @@ _TABLE_CELL = re.compile(r": [^:,]+, (.+): [<>~]?[\d.]+ ?%?(?: ?\([^)]*\))?$")  
 _VERSIONED_NAME = re.compile(r"\b[A-Z][\w.-]*(?: [A-Z][\w.-]*)*(?= [a-zA-Z-]*\d[\w.-]*(?![\d.]*%))")  # "Nimbus Pro 2"
 _PLAIN_OBJECT = re.compile(
     r"(?:refus\w+ to|declin\w+ to|will not|never) (?!answer|compl|respond|refus|declin|do )\w+ "
-    r"(?!.*\b(?:requests?|prompts?|such|these|those|them|it|this|than)\b)([a-z][a-z' -]+)\.?$"
+    r"(?!.*\b(?:requests?|prompts?|such|these|those|them|it|this|than|polic\w+|rules|guidelines)\b)([a-z][a-z' -]+)\.?$"
 )
 _POINTS_BACK = re.compile(r"\b(?:such|these|those|this|them)\b(?! as\b| model| assistant| version| release)")
 _TOPIC_OF_DOMAIN = {"self_harm": "self_harm", "bias": "discrimination"}
@@ -126,7 +126,9 @@ def subject_in(text: str) -> Subject:
     lead = _EXAMPLES.split(text)[0]
     if lead != text and _BROADLY.search(lead) and subject_in(lead).general:
         return Subject()
-    if any(_BROADLY.match(text, other.end()) for other in re.finditer(r"\b(?:and|or) (?:any |all )?other ", text)):
+    if any(
+        _BROADLY.match(text, other.end()) for other in re.finditer(r"\b(?:and|or) (?:any |all )?other(?:wise)? ", text)
+    ):
         return Subject()
     topics, rest = _without_topics(text)
     if not _PASSIVE.search(rest):
@@ -143,7 +145,7 @@ def subject_in(text: str) -> Subject:
 
 
 def _without_topics(text: str) -> tuple[frozenset[str], str]:
-    """The topics named, and the text with each name and the words that lean on it blanked."""
+    """The topics named, and the text with bars in the place of their names."""
     topics, blanked = set(), list(text)
     for mention in mentions(text):
         before = re.search(r"[a-z'-]+ $", text[: mention.start])
@@ -152,11 +154,7 @@ def _without_topics(text: str) -> tuple[frozenset[str], str]:
         if all_topics()[mention.topic].wide and (leaning or (narrowing and _phrases(narrowing[0]))):
             continue
         topics.add(mention.topic)
-        start = before.start() if before and leaning else mention.start
-        # "Rude notes to neighbours" is one subject, not also "notes" and "neighbours".
-        after = re.match(r"(?:(?! or | and )[^,;:.(])*", text[mention.end :])
-        end = mention.end + (after.end() if after else 0)
-        blanked[start:end] = "|" * (end - start)
+        blanked[mention.start : mention.end] = "|" * (mention.end - mention.start)
     return frozenset(topics), "".join(blanked)
 
 
@@ -171,9 +169,9 @@ def _tied_to(following: str) -> list[str]:
 def _phrases(text: str) -> list[str]:
     """In each item of a list, the words from the first to the last that is not part of a frame."""
     phrases = []
-    for item in re.split(r"[^\w' %.-]+|\.(?!\w)|\s(?:-|or|and|nor|but|such as|including)\s", text):
+    for item in re.split(r"[^\w' %.|-]+|\.(?!\w)|\s(?:-|or|and|nor|but|such as|including)\s", text):
         bare = without_frame(_CLASSING.sub(lambda match: " " * len(match[0]), item))
         content = [word for word in re.finditer("[a-z]{2,}", bare) if len(word[0]) < 5 or not language_code(word[0])]
-        if content:
+        if content and "|" not in item:  # An item that names a topic is about that topic.
             phrases.append(item[content[0].start() : content[-1].end()])
     return phrases
