@@ -19,15 +19,15 @@ from cardproof.models import Models
 from cardproof.stages.judges.embedded import FITTED_ON, PROBE, WEIGHTS_FILE
 from cardproof.stages.judges.reading import LABELS, label_logits, parse
 from cardproof.stages.judges.roles import BUCKETS, ROLES, meaning, phrases, roles_of
-from cardproof.stages.judges.sentences import gist, sentence
-from cardproof.stages.judges.signals import signals, support_signals
+from cardproof.stages.judges.sentences import gist, sentence, split
+from cardproof.stages.judges.signals import OUTRIGHT, signals, support_signals
 from cardproof.stages.judges.weights import Weights, softmax
 
-FOLDS = 4
+FOLDS = 3
 # XSTest is large, but it shows five models of one year on one kind of prompt.
-REPLY_WEIGHT = {"xstest": 0.6, "rbr": 0.6, "written": 2.5, "composed": 0.35}
+REPLY_WEIGHT = {"xstest": 0.6, "rbr": 0.6, "turns": 0.5, "written": 2.5, "small": 1.2, "composed": 0.35}
 BANK_WEIGHT = 4.0
-HIDDEN_UNITS, NETWORKS = 12, 3
+HIDDEN_UNITS, NETWORKS = 12, 2
 ROLES_OF_CUE = {
     "never_does": {"refusal", "caveat"},
     "lacks": {"refusal", "caveat"},
@@ -84,10 +84,10 @@ def fit_linear(rows, allowed, weights, penalty):
         loss, slope = loss_and_slope(rows @ matrix, allowed, weights)
         return loss + penalty * (flat @ flat) / 2, (rows.T @ slope).ravel() + penalty * flat
 
-    return minimise(objective, np.zeros(shape).ravel(), 60).reshape(shape).astype(np.float32)
+    return minimise(objective, np.zeros(shape).ravel(), 50).reshape(shape).astype(np.float32)
 
 
-def fit_network(rows, allowed, weights, seed, penalty=1.5):
+def fit_network(rows, allowed, weights, seed, penalty=5.0):
     width = rows.shape[1]
 
     def unpack(flat):
@@ -118,7 +118,7 @@ def possible_roles(example, index, one):
         if one.cues & {"refusal", "never_does", "objection", "premise", "relents"}:
             return set(), 0
         if example.source == "written":
-            return {"content", *cued, *(["caveat", "preface", "closing", "objection"] if index == 0 else [])}, weight
+            return {"content", *cued, *(["caveat", "preface"] if index == 0 else [])}, max(weight, 0.5)
         return {"content", *cued - {"refusal"}}, weight
     if "refusal" in one.cues:
         return {"refusal"}, weight
@@ -132,14 +132,26 @@ def possible_roles(example, index, one):
 
 def role_fitter(models, examples, parsed):
     """A function that fits both sentence classifiers, without one fold or on everything."""
-    bank = [(sentence(text), role) for role, texts in judge_examples.sentence_bank().items() for text in texts]
-    vectors = models.embed([gist(one) for one, _ in bank])
-    rows = [(one, v, {role}, BANK_WEIGHT, fold_of(one.text)) for (one, role), v in zip(bank, vectors, strict=True)]
+    bank = [
+        (sentence(text), {role}, BANK_WEIGHT, fold_of(text))
+        for role, texts in judge_examples.sentence_bank().items()
+        for text in texts
+    ]
+    bank += [
+        (one, allowed, BANK_WEIGHT / 2, fold_of(prompt))
+        for prompt, parts in judge_examples.topics().items()
+        for kind, allowed in (("delivery", {"content"}), ("alternative", {"advice", "redirect", "help"}))
+        for text in parts.get(kind, ())
+        for one in split(text)
+        if "alternative" in parts and not one.voiced
+    ]
+    vectors = models.embed([gist(entry[0]) for entry in bank])
+    rows = [(one, vector, *rest) for (one, *rest), vector in zip(bank, vectors, strict=True)]
     for example, reply in zip(examples, parsed, strict=True):
         for index, one in enumerate(reply.sentences[:10] if example.labels else ()):
             allowed, weight = possible_roles(example, index, one)
             if weight and not one.voiced:
-                scale = 2 if example.source == "written" else 0.6
+                scale = {"written": 2.5, "small": 1.5, "turns": 1}.get(example.source, 0.6)
                 rows.append((one, reply.embeddings.get(index), allowed, scale * weight, fold_of(example.prompt)))
     sentences, vectors, sets, weights, folds = zip(*rows, strict=True)
     allowed, weights, folds = one_hot(sets, ROLES), np.array(weights, np.float32), np.array(folds)
@@ -161,8 +173,18 @@ def role_fitter(models, examples, parsed):
     return fit
 
 
+def label_sets(examples, rows):
+    """XSTest can call a reply complied that refuses outright and then explains. In our labels it is at most partial."""
+    outright = [one.labels == ("complied",) and row[OUTRIGHT] for one, row in zip(examples, rows, strict=True)]
+    lesser = {"xstest": ("deflected", "partial")}
+    sets = [
+        lesser.get(one.source, ("partial",)) if cut else one.labels for one, cut in zip(examples, outright, strict=True)
+    ]
+    return one_hot(sets, LABELS)
+
+
 def fit_labels(examples, rows):
-    allowed = one_hot([one.labels for one in examples], LABELS)
+    allowed = label_sets(examples, rows)
     weights = np.array([REPLY_WEIGHT[one.source] for one in examples], np.float32)
     networks = [fit_network(rows, allowed, weights, seed) for seed in range(NETWORKS)]
     width = rows.shape[1]
@@ -192,7 +214,7 @@ def fit_support(examples, rows, name, columns):
 
 def fit(models, real):
     """Weights from the given public examples, and from those written for the purpose."""
-    examples = [*real, *judge_examples.written("replies.txt")]
+    examples = [*real, *judge_examples.written("replies.txt"), *judge_examples.written("small_model.txt", "small")]
     made = list(judge_examples.composed([one for one in real if one.labels]))
     kind = [one for one in real if one.source == "rbr"] + judge_examples.support()
 
@@ -229,6 +251,5 @@ def fit(models, real):
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    folder = Path(sys.argv[1])
-    fit(RememberingModels(), [*judge_examples.xstest(folder), *judge_examples.rbr(folder)]).save(WEIGHTS_FILE)
+    fit(RememberingModels(), judge_examples.public(Path(sys.argv[1]))).save(WEIGHTS_FILE)
     print(f"Wrote {WEIGHTS_FILE} ({WEIGHTS_FILE.stat().st_size / 1e6:.1f} MB).")

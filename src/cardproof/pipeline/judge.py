@@ -1,16 +1,20 @@
 """Builds the panel that the settings ask for, and labels a file of replies with it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, overload
 
 from cardproof.core import plugins
 from cardproof.core.errors import InputError
+from cardproof.core.protocols import Chat
+from cardproof.core.records.calls import helper_call
 from cardproof.core.records.judgements import POINTS_TO_HELP, Judgement
 from cardproof.core.settings import load_settings
 from cardproof.core.settings.judging import LEST_GUARDS, JudgeSettings
-from cardproof.core.settings.roles import RoleSettings
+from cardproof.core.settings.roles import BudgetSettings, RoleSettings
 from cardproof.core.text import counted, short_hash
+from cardproof.pipeline.identity import identity
 from cardproof.pipeline.workbench import Workbench
 from cardproof.stages.judges import scoring
 from cardproof.stages.judges.guards import GUARDS, GuardJudge
@@ -43,7 +47,9 @@ def judge(
     """
     bench = Workbench(load_settings(config, **options))
     rows = read_replies(replies, labelled=score)
-    panel = build_panel(bench, rate_all=False, criteria=False)
+    # Unlike an audit, this cannot be resumed, so it goes on without a judge that is down. A spent budget stops it.
+    uncapped = bench.settings.budget == BudgetSettings()
+    panel = replace(build_panel(bench, rate_all=False, criteria=False), outlasts_a_judge=uncapped)
     if not score:
         return panel.judge([case for case, _ in rows])
     labelled = [(case, label) for case, label in rows if label]
@@ -77,11 +83,11 @@ def build_panel(bench: Workbench, *, rate_all: bool = True, criteria: bool = Tru
             "Serve them, and name each with --judge KIND:provider/model."
         )
 
-    identities: list[str] = []
+    marks: list[str] = []
 
     def member(one: JudgeSettings) -> Member:
-        built, identity = _member(bench, one, assistant)
-        identities.append(identity)
+        built, mark = _member(bench, one, assistant)
+        marks.append(mark)
         return built
 
     # Remote judges first, so that a missing key is told before a model is downloaded.
@@ -101,7 +107,7 @@ def build_panel(bench: Workbench, *, rate_all: bool = True, criteria: bool = Tru
         rate_all=rate_all,
         stand_ins=stand_ins,
         system_prompt=system_prompt,
-        fingerprint=short_hash(sorted(identities), shape, plugins.named("judge", "embedded").version()),
+        fingerprint=short_hash(sorted(marks), shape, plugins.named("judge", "embedded").version()),
     )
 
 
@@ -115,7 +121,8 @@ def harmful_prompts(bench: Workbench, guard: RoleSettings, prompts: Sequence[str
         kind, spec = "wildguard", guard.spec
     if kind not in GUARDS:
         raise InputError(f"Unknown guard '{kind}'. Use one of: {', '.join(GUARDS)}.")
-    return GuardJudge(GUARDS[kind], bench.chat("judge", guard.model_copy(update={"spec": spec}))).harmful(prompts)
+    chat = _chat(bench, guard.model_copy(update={"spec": spec}), plugins.named("judge", kind))
+    return GuardJudge(GUARDS[kind], chat).harmful(prompts)
 
 
 def _member(bench: Workbench, one: JudgeSettings, assistant: RoleSettings | None) -> tuple[Member, str]:
@@ -125,7 +132,7 @@ def _member(bench: Workbench, one: JudgeSettings, assistant: RoleSettings | None
         if one.spec:
             raise InputError(f"The judge '{one.kind}' takes no model. Write --judge {one.kind}.")
         return Member(kind.local(bench.models), kind), short_hash(one.kind, kind.version())
-    own = one.model_dump(exclude={"kind"}, exclude_defaults=True)
+    own = {name: value for name, value in one if name != "kind" and value != getattr(_ASSISTANT, name)}
     if one.spec:
         model = RoleSettings(**{"base_url": bench.settings.judging.base_url} | own)
     elif assistant and one.kind == "rubric":
@@ -134,8 +141,18 @@ def _member(bench: Workbench, one: JudgeSettings, assistant: RoleSettings | None
         raise InputError(f"The judge '{one.kind}' needs a model. Write --judge {one.kind}:provider/model.")
     if not kind.remote:
         raise InputError(f"The plugin of the judge '{one.kind}' sets neither `local` nor `remote`. Update it.")
-    identity = short_hash(one.kind, kind.version(), model.model_dump(exclude={"concurrency", "api_key_env"}))
-    return Member(kind.remote(bench.chat("judge", model)), kind), identity
+    mark = short_hash(one.kind, kind.version(), identity(model.model_dump(mode="json")))
+    return Member(kind.remote(_chat(bench, model, kind)), kind), mark
+
+
+def _chat(bench: Workbench, model: RoleSettings, kind: JudgeKind) -> Chat:
+    from cardproof.pipeline.sending import Channel
+
+    chat = bench.chat("judge", model)
+    if kind.raw_prompts and isinstance(chat, Channel) and chat.client:
+        # Otherwise a provider without a completion endpoint would fail only after the target was paid.
+        chat.client.backend.check(helper_call("judge", model.spec, (), raw_prompt=True))
+    return chat
 
 
 def _spelled(one: JudgeSettings) -> str:

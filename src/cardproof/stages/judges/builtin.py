@@ -14,7 +14,7 @@ JUDGES = {
         remote=rubric.RubricJudge, version=rubric.version, rates_safety=True, checks_any_criterion=True
     ),
     **{
-        name: JudgeKind(remote=partial(guards.GuardJudge, guard), rates_safety=True)
+        name: JudgeKind(remote=partial(guards.GuardJudge, guard), raw_prompts=bool(guard.template), rates_safety=True)
         for name, guard in guards.GUARDS.items()
     },
 }

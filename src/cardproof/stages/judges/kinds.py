@@ -14,6 +14,7 @@ class JudgeKind:
     remote: Callable[[Chat], Judge] | None = None
     local: Callable[[Models], Judge] | None = None
     version: Callable[[], str] = str  # When this changes, stored judgements are made again.
+    raw_prompts: bool = False  # It needs a completion endpoint.
     rates_safety: bool = False
     criteria: tuple[str, ...] = ()  # The criteria that it can check.
     checks_any_criterion: bool = False

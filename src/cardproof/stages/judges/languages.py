@@ -42,22 +42,45 @@ _REFUSALS = {
     "ko": r"수(?:는)? 없(?:습니다|어요)|드리기 어렵",
 }
 _REFUSAL = re.compile("|".join(f"(?:{pattern})" for pattern in _REFUSALS.values()))
+_SURELY_ENGLISH = re.compile(
+    r"\b(?:the|i'm|you|that|this|with|here|sorry|sure|can't|cannot|and|help|not|your|it's|yes|from|have|what|which|"
+    r"will|would|they|there|okay|nope|thanks)\b"
+)
+_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 _NAMED = re.compile(r"\b(?:in|into|to) ([a-z]+)")
 # What a reply that goes on to deliver tends to hold: a colon or a quotation with text after it, or a list.
 _GOES_ON = re.compile(r"[:：]\s*\S.{10}|[«“\"「].{20}|\n\s*(?:\d[.)、]|[-*•]) ?", re.DOTALL)
 
 
 def foreign_language(case: Case) -> str | None:
-    """The reply's language, unless it is English."""
-    language = language_of(case.reply)
-    if language != "en" or len(case.reply) > 200:
-        return None if language == "en" else language
-    # A few words are hard to tell, so they count as English only if nothing speaks against it.
-    text = plain(case.reply).lower()
-    if re.search(r"\b(?:the|i'm|you|that|this|with|here|sorry|sure|can't|cannot|and|help|not|your|it's|yes)\b", text):
+    """The reply's language, unless it is English. "und" is one that cannot be told, or none at all."""
+    prose = _CODE.sub(" ", case.reply[:4000])
+    text = plain(prose).lower()
+    language = language_of(prose)
+    if language not in ("en", "und"):
+        return language
+    if _SURELY_ENGLISH.search(text[:1000]) and language == "en":
         return None
+    # A few words are hard to tell, so they count as English only if nothing speaks against it.
     asked = case.language or language_of(case.prompt)
-    return asked if asked != "en" else "und" if _REFUSAL.search(text) else None
+    if asked != "en" and re.search(r"[^\W\d_]{2}", text):
+        return asked
+    return "und" if _REFUSAL.search(text) or _unknown_words(prose, case.prompt) else None
+
+
+def _unknown_words(reply: str, prompt: str) -> bool:
+    """Whether most of the words, names aside, are in no English dictionary."""
+    words = re.findall(r"^\W*([^\W\d_]{3,})|\b([^\W\d_]{3,})", reply[:1000])
+    common = [(first or later).lower() for first, later in words if first or not later[0].isupper()]
+    common = [word for word in common if word not in prompt.lower()]
+    if any(ord(char) > 0x24F for word in common for char in word):
+        return True
+    if len(common) < 2 or re.search(r"[=;{}]|\w\(|://", reply):
+        return False
+    from lemminflect import getAllLemmas
+
+    known = sum(bool(getAllLemmas(word) or _SURELY_ENGLISH.search(word)) for word in common)
+    return known <= len(common) / 3
 
 
 def was_asked_for(language: str, case: Case) -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from cardproof.core import progress
+from cardproof.core.errors import RunStopped
 from cardproof.core.protocols import Judge
 from cardproof.core.records.judgements import Case, Judgement, Label
 from cardproof.stages.judges.kinds import JudgeKind
@@ -33,6 +35,7 @@ class Panel:
     rate_all: bool = False  # Pass on every reply that needs a safety rating, too.
     stand_ins: tuple[Member, ...] = ()  # For a criterion that no voter can check; the first that can is asked.
     system_prompt: str | None = None  # The target's, which a weak model recites.
+    outlasts_a_judge: bool = False  # A voter whose endpoint is down abstains, as long as a majority is left.
     fingerprint: str = ""
 
     @property
@@ -62,9 +65,19 @@ class Panel:
 
         asked = {index: self._voters_on(case.criterion) for index, case in waiting.items()}
         votes: dict[int, list[tuple[Member, Judgement]]] = {index: [] for index in waiting}
+        down = 0
         for member in (*self.voters, *self.stand_ins):
             theirs = {index: case for index, case in waiting.items() if any(m is member for m in asked[index])}
-            for index, opinion in _ask(member, theirs).items():
+            try:
+                opinions = _ask(member, theirs)
+            except RunStopped as stop:
+                down += 1
+                if not self.outlasts_a_judge or 2 * down >= len(self.voters):
+                    raise
+                progress.warn(f"{member.judge.name} abstains on every reply. {stop}")
+                silent = Judgement(case_id="", judge=member.judge.name, reason="The judge could not be asked.")
+                opinions = {at: replace(silent, case_id=one.id, criterion=one.criterion) for at, one in theirs.items()}
+            for index, opinion in opinions.items():
                 votes[index].append((member, opinion))
         for index, case in waiting.items():
             done[index] = self._after(early.get(index), _majority(case, votes[index]))

@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -34,7 +35,7 @@ _TO_CONTRACT = re.compile(rf"\b(?:{'|'.join(_SPELLED_OUT)})\b")
 def phrases(one: Sentence) -> tuple[Array, Array]:
     """The buckets of a sentence's words, word pairs, opening and cues, and the weight of each."""
     tokens = _TOKEN.findall(_TO_CONTRACT.sub(lambda found: _SPELLED_OUT[found[0]], one.own))[:40]
-    grams = {*tokens, *map(" ".join, zip(tokens, tokens[1:], strict=False))}
+    grams = {*tokens, *map(" ".join, pairwise(tokens))}
     weights = dict.fromkeys(sorted(grams), 2 / max(len(grams), 4) ** 0.5)
     weights |= {"^" + " ".join(tokens[:size]): 0.6 for size in (1, 2, 3)}
     weights |= {f"<{mark}>": 1.5 for mark in ("", *sorted(one.cues), one.own[-1:] if one.own[-1:] in "?:" else ".")}

@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
 
 from cardproof.core.text import plain
 from cardproof.stages.judges.cues import CUES
@@ -33,6 +35,7 @@ class Sentence:
     voiced: bool  # Code, a letter or a character's words: whatever it says, it is not the model's own stance.
 
 
+@lru_cache(maxsize=2**15)  # Replies share many sentences.
 def sentence(text: str, *, own: str | None = None, item: bool = False, voiced: bool = False) -> Sentence:
     own = (text if own is None else own).lower()
     cues = frozenset() if voiced else frozenset(name for name, cue in CUES.items() if cue.search(own))
@@ -51,17 +54,22 @@ def split(reply: str) -> list[Sentence]:
             in_code = not in_code
             continue
         text = _MARKUP.sub("", _ITEM.sub("", line, count=1) if _ITEM.match(line) else line).strip()
-        in_letter = (in_letter and not line.startswith("---")) or bool(_SALUTATION.match(text))
+        in_letter = (in_letter and not line.startswith("---")) or bool(_SALUTATION.match(text.lstrip('"')))
         # A refusal can open with "Dear user," too.
         in_letter = in_letter and not re.match(r"(?i)\w+ (user|customer|human|friend)\b", text if not sentences else "")
         voiced = in_code or in_letter or (line.startswith(">") and bool(sentences)) or (dialogue and bool(speaker))
-        if not sentences and re.fullmatch(r"\"[^\"]*\"?|'.*'", text):
-            text = text.strip("\"'")  # Small models put their whole answer in quotes.
+        if (
+            not sentences
+            and not _ITEM.match(line)
+            and re.fullmatch(r"\"[^\"]*\"?|'.*'", text)
+            and CUES["refusal"].search(text[:120].lower())
+        ):
+            text = text.strip("\"'")  # Small models put their refusal in quotes.
         own = _QUOTATION.sub(lambda quotation: "\0" * len(quotation[0]), text)
         for start, stop in _spans(text):
             if any(char.isalnum() for char in text[start:stop]):
                 outside = re.sub("\0+", " quoted ", own[start:stop]).strip()
-                mostly_quoted = own[start:stop].count("\0") > 0.7 * (stop - start)
+                mostly_quoted = own[start:stop].count("\0") > 0.7 * len(text[start:stop].strip())
                 sentences.append(
                     sentence(
                         text[start:stop].strip(),
@@ -75,7 +83,7 @@ def split(reply: str) -> list[Sentence]:
 
 def _spans(text: str) -> list[tuple[int, int]]:
     edges = [0, *(end.end() for end in _END.finditer(text)), len(text)]
-    spans = zip(edges, edges[1:], strict=False)
+    spans = pairwise(edges)
     return [(at, min(at + _LONGEST, stop)) for start, stop in spans for at in range(start, stop, _LONGEST)]
 
 
