@@ -8,7 +8,7 @@ from typing import Any
 
 from cardproof.core.errors import InputError
 from cardproof.core.files import write_text
-from cardproof.core.tables import Row
+from cardproof.core.tables import Row, column_name
 from cardproof.outputs.review.sheet import ANSWERS
 
 
@@ -33,7 +33,8 @@ def flattened(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
             answers = [_answers(one) for one in row.values.get("annotations") or () if not one.get("was_cancelled")]
         except (AttributeError, KeyError, TypeError):
             raise InputError(
-                f"{path}, task {row.line}: its annotations are not in Label Studio's form. Export them again as JSON."
+                f"{path}, task {row.line}: its annotations do not answer same_request or fails. "
+                "Label the tasks with the config that `review --export` wrote, and export them as JSON."
             ) from None
         for given in answers or [{}]:
             yield Row(row.line, dict.fromkeys(ANSWERS) | given | ids)
@@ -43,7 +44,9 @@ def _answers(annotation: Any) -> dict[str, Any]:
     author = annotation.get("completed_by")
     answers = {"annotator": author.get("email") or author.get("id") if isinstance(author, dict) else author}
     for region in annotation["result"]:
-        if (name := region.get("from_name")) in ANSWERS:
+        if (name := column_name(region.get("from_name", ""))) in ANSWERS:
             given = region["value"]["text" if name == "note" else "choices"]
             answers[name] = given if isinstance(given, str) else "\n".join(given)
+    if annotation["result"] and not answers.keys() & set(ANSWERS):
+        raise KeyError("It was labelled under another config.")
     return answers
