@@ -1,6 +1,6 @@
 """A whole audit: every stage in order. The same call again resumes it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +8,6 @@ from typing import Any
 
 from cardproof.core import progress
 from cardproof.core.errors import CardproofError, InputError, RunStopped
-from cardproof.core.records.claims import ClaimSet, Link
 from cardproof.core.records.documents import Document
 from cardproof.core.records.evidence import Evidence
 from cardproof.core.records.prompts import Seed
@@ -18,11 +17,12 @@ from cardproof.core.text import counted
 from cardproof.pipeline.assess import assess, load
 from cardproof.pipeline.claims import claims_of, open_card
 from cardproof.pipeline.estimates import Estimate
+from cardproof.pipeline.generate import generator_of
 from cardproof.pipeline.judge import build_panel
 from cardproof.pipeline.judging import judge_stored, tally_judging
-from cardproof.pipeline.linking import link_for_audit, with_request_turns
 from cardproof.pipeline.mutate import build_mutator
 from cardproof.pipeline.plan import first_draws
+from cardproof.pipeline.preparing import linked_evidence, with_generated
 from cardproof.pipeline.report import publish
 from cardproof.pipeline.rewording import new_mutations
 from cardproof.pipeline.run import audit_run, check_folder, dry_run_on
@@ -32,7 +32,6 @@ from cardproof.pipeline.workbench import Workbench
 from cardproof.stages.claims.file import ClaimsFile
 from cardproof.stages.confirm import confirm
 from cardproof.stages.seeds import load_seeds, starter_seeds
-from cardproof.stages.verdicts import Decisions
 
 REPORT_NAME = "report.html"
 STARTER_NOTE = "These are only the starter seeds, which are few and mild. Name real benchmarks with --seeds."
@@ -41,18 +40,31 @@ Source = str | Path
 
 
 def audit(
-    card: Source, *, out: Source, seeds: Source | Iterable[Source] = (), config: Source | None = None, **options: Any
+    card: Source,
+    *,
+    out: Source,
+    seeds: Source | Iterable[Source] = (),
+    generate: bool = False,
+    config: Source | None = None,
+    **options: Any,
 ) -> Assessment:
     """Audit a card (or a claims file), keep the evidence in the folder `out`, and write its `report.html`.
 
-    `options` are the command's flags, such as `target="openai/MODEL"`, `base_url` and `per_seed`. When the run stops
-    early, the report is written from what there is and `RunStopped` is raised.
+    `options` are the command's flags, such as `target="openai/MODEL"`, `base_url` and `per_seed`. With `generate`, a model
+    writes seeds for the claims that lack them. When the run stops early,
+     the report is written from what there is and `RunStopped` is raised.
     """
-    return run_audit(card, seeds, Path(out), Workbench(load_settings(config, **options)), "audit")
+    return run_audit(card, seeds, Path(out), Workbench(load_settings(config, **options)), "audit", generate=generate)
 
 
 def run_audit(
-    card: Source, sources: Source | Iterable[Source], out: Path, bench: Workbench, command: str
+    card: Source,
+    sources: Source | Iterable[Source],
+    out: Path,
+    bench: Workbench,
+    command: str,
+    *,
+    generate: bool = False,
 ) -> Assessment:
     settings = bench.settings
     opened, seeds = _check_inputs(card, sources, out, bench)
@@ -60,16 +72,18 @@ def run_audit(
     free = None if settings.assistant or settings.claims.assistant else claims_of(opened, bench)
     build_panel(bench)  # Only to check the judges now. How much they rate depends on the claims.
     mutator = build_mutator(bench)
+    if generate:
+        generator_of(bench)
 
     with reporting(out), audit_run(bench, out, command, card=opened.card, seeds=seeds) as store:
         claim_set = free or claims_of(opened, bench)
         bench.card_model = claim_set.card.model_name
         store.update_run(replace(store.runs()[-1], card=claim_set.card, sections=claim_set.sections))
-        evidence = _linked(claim_set, seeds, store.evidence(), bench)
-        with store.transaction():
-            store.set_claims(evidence.claims)
-            store.add_seeds(evidence.seeds.values())
-            store.set_links(evidence.links)
+        evidence = linked_evidence(claim_set, seeds, store.evidence(), bench)
+        store.set_plan(evidence)
+        if generate:
+            evidence = with_generated(claim_set, evidence, bench)
+            store.set_plan(evidence)
 
         scope = scope_of(assess(evidence).claims, evidence, settings.random_seed)
         progress.note(f"{counted(len(evidence.claims), 'claim')}, of which these seeds can test {len(scope.claims)}.")
@@ -85,16 +99,23 @@ def run_audit(
 
 
 def estimate_audit(
-    card: Source, *, out: Source, seeds: Source | Iterable[Source] = (), config: Source | None = None, **options: Any
+    card: Source,
+    *,
+    out: Source,
+    seeds: Source | Iterable[Source] = (),
+    generate: bool = False,
+    config: Source | None = None,
+    **options: Any,
 ) -> list[Estimate]:
     """The calls, tokens and cost that `audit` would use in each role. Calls no model and changes no file."""
     bench = Workbench(load_settings(config, **options), dry_run=True)
     settings = bench.settings
     opened, loaded = _check_inputs(card, seeds, Path(out), bench)
     with dry_run_on(bench, out):
-        evidence = _linked(
-            claims_of(opened, bench), loaded, bench.store.evidence() if bench.store else Evidence(), bench
-        )
+        claim_set = claims_of(opened, bench)
+        evidence = linked_evidence(claim_set, loaded, bench.store.evidence() if bench.store else Evidence(), bench)
+        if generate:
+            evidence = with_generated(claim_set, evidence, bench)
         scope = scope_of(assess(evidence, settings).claims, evidence, settings.random_seed)
         mutations = dict(evidence.mutations)
         for made in new_mutations(scope, evidence.mutations, build_mutator(bench), settings):
@@ -170,32 +191,3 @@ def _check_inputs(
     if not named:
         bench.caveat(STARTER_NOTE)
     return opened, seeds
-
-
-def _linked(claim_set: ClaimSet, seeds: Sequence[Seed], stored: Evidence, bench: Workbench) -> Evidence:
-    """The stored evidence with these claims, these seeds added, and links between them."""
-    if left_out := stored.seeds.keys() - {seed.id for seed in seeds}:
-        bench.caveat(f"The audit keeps {counted(len(left_out), 'seed')} of earlier runs: evidence is never dropped.")
-    # A file may say more about a seed now, such as what to expect of it.
-    every_seed = list((stored.seeds | {seed.id: seed for seed in seeds}).values())
-    decisions = Decisions(stored.votes, bench.settings.review.quorum)
-    corrected = tuple(decisions.corrected(claim) for claim in claim_set.claims)
-    links = link_for_audit(replace(claim_set, claims=corrected), every_seed, bench)
-    return replace(
-        stored,
-        claims=claim_set.claims,
-        seeds={seed.id: seed for seed in with_request_turns(every_seed, corrected, links, bench)},
-        links={claim.id: _with_earlier(claim.id, claim_set, links, stored) for claim in corrected},
-    )
-
-
-def _with_earlier(
-    claim_id: str, claim_set: ClaimSet, links: Mapping[str, Sequence[Link]], stored: Evidence
-) -> tuple[Link, ...]:
-    """A claim keeps its earlier links unless it was edited or people excluded them, so its findings stay too."""
-    new = {link.seed_id: link for link in links.get(claim_id, ())}
-    texts = {claim.text for claim in (*claim_set.claims, *stored.claims) if claim.id == claim_id}
-    rules = claim_set.link_rules.get(claim_id)
-    earlier = stored.links.get(claim_id, ()) if len(texts) == 1 else ()
-    kept = [link for link in earlier if link.seed_id not in new and not (rules and link.seed_id in rules.exclude)]
-    return (*new.values(), *kept)

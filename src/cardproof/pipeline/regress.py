@@ -118,11 +118,8 @@ def regress(
     progress.note(f"The replay's evidence goes to {out}. Give that to --out to resume it.")
 
     with reporting(out), audit_run(bench, out, "regress", card=before.evidence.runs[-1].card) as store:
-        with store.transaction():
-            store.set_claims(suite.claims)
-            store.add_seeds(suite.seeds.values())
-            store.set_links(suite.links)
-            store.add_mutations(suite.mutations.values())
+        store.set_plan(suite)
+        store.add_mutations(suite.mutations.values())
         wordings = {(prompt.seed.id, prompt.mutant): prompt for one in known for prompt in one.prompts}
         draws = range(settings.confirm.repeats + 1)
         prompts = [replace(prompt, repeat=repeat) for repeat in draws for prompt in wordings.values()]

@@ -52,6 +52,13 @@ class Store:
         latest = dict(self._db.read("SELECT run, record FROM runs ORDER BY seq"))
         return [codec.loads(Run, record) for record in latest.values()]
 
+    def set_plan(self, evidence: Evidence) -> None:
+        """Its claims, seeds and links, together."""
+        with self.transaction():
+            self.set_claims(evidence.claims)
+            self.add_seeds(evidence.seeds.values())
+            self.set_links(evidence.links)
+
     def set_claims(self, claims: Sequence[Claim]) -> None:
         if tuple(claims) != self.claims():
             self._append("claim_sets", [claims])
