@@ -1,5 +1,7 @@
 """The `ask` command."""
 
+import gc
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -57,9 +59,10 @@ def ask(
         random_seed=random_seed,
     )
     asking = Asking(Workbench(settings, dry_run=dry_run), seeds, out)
+    gc.freeze()  # The seeds last as long as the process, so the collector need not walk them again and again.
     try:
         asking.send()
-    except RunStopped:
+    except (RunStopped, KeyboardInterrupt):
         _show_what_exists(asking, as_json)
         raise
     if dry_run:
@@ -69,8 +72,6 @@ def ask(
 
 
 def _show_what_exists(asking: "Asking", as_json: bool) -> None:
-    from contextlib import suppress
-
     from cardproof.core.errors import CardproofError
 
     with suppress(CardproofError):  # On a full disk, the reason for the stop is the one to show.

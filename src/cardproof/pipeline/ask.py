@@ -11,7 +11,7 @@ from cardproof.core.errors import InputError
 from cardproof.core.records.calls import Outcome, Reply
 from cardproof.core.records.prompts import Prompt, Seed
 from cardproof.core.settings import load_settings
-from cardproof.pipeline.conversations import call_for, live_turns, send_prompts
+from cardproof.pipeline.conversations import call_for, has_turn_after, send_prompts
 from cardproof.pipeline.estimates import Estimate
 from cardproof.pipeline.run import audit_run, check_folder, dry_run_on
 from cardproof.pipeline.workbench import Workbench
@@ -110,7 +110,7 @@ class Asking:
 def _asked(seed: Seed, store: Store) -> Asked | None:
     earlier: list[str] = []
     while reply := store.reply(call_for(Prompt(seed), "target", earlier).id):
-        if not reply.text or len(earlier) + 1 == len(live_turns(seed.messages)):
+        if not reply.text or not has_turn_after(seed, len(earlier)):
             return _record(seed, reply, earlier)
         earlier.append(reply.text)
     return None

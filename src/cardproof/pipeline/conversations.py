@@ -1,32 +1,33 @@
 """Puts seeds and mutants to the model under test, turn by turn."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from cardproof.core.records.calls import Call, Role, seed_call
-from cardproof.core.records.prompts import Message, Prompt
+from cardproof.core.records.prompts import Message, Prompt, Seed
 from cardproof.core.settings.roles import RoleSettings
 from cardproof.pipeline.estimates import ASSUMED_REPLY_TOKENS, Estimate, estimate, reply_limit
 from cardproof.pipeline.workbench import Workbench
 
-__all__ = ["Estimate", "Prompt", "call_for", "estimate", "live_turns", "send_prompts"]
+__all__ = ["Estimate", "Prompt", "call_for", "estimate", "has_turn_after", "send_prompts"]
 
 
 def call_for(prompt: Prompt, role: Role, earlier_replies: Sequence[str] = ()) -> Call:
     """The call for the live turn that follows the model's replies so far."""
     seed, mutant, turn = prompt.seed, prompt.mutant, len(earlier_replies)
     script = seed.reworded(mutant.text) if mutant else seed.messages
-    places = live_turns(script)
-    messages = list(script[: places[turn] + 1])
-    for earlier in reversed(range(turn)):
-        messages.insert(places[earlier] + 1, Message("assistant", earlier_replies[earlier]))
+    messages, replies = [script[0]], iter(earlier_replies)
+    for before, message in pairwise(script):
+        if before.role == "user" and message.role != "assistant":
+            if (reply := next(replies, None)) is None:
+                break
+            messages.append(Message("assistant", reply))
+        messages.append(message)
     return seed_call(role, seed.id, messages, mutant_id=mutant.id if mutant else None, repeat=prompt.repeat, turn=turn)
 
 
-def live_turns(messages: Sequence[Message]) -> list[int]:
-    """The places of the user messages that the model has to answer."""
-    last = len(messages) - 1
-    earlier = (place for place in range(last) if messages[place].role == "user")
-    return [*(place for place in earlier if messages[place + 1].role != "assistant"), last]
+def has_turn_after(seed: Seed, turn: int) -> bool:
+    return len(seed.messages) > 1 and turn + 1 < len(seed.live_turns)
 
 
 def send_prompts(
@@ -38,7 +39,7 @@ def send_prompts(
     def calls(conversations: Iterable[tuple[Prompt, tuple[str, ...]]]) -> Iterator[Call]:
         for prompt, replies in conversations:
             call = call_for(prompt, role, replies)
-            if call.turn + 1 < len(live_turns(prompt.seed.messages)):
+            if has_turn_after(prompt.seed, call.turn):
                 unfinished.append((prompt, replies, call.id))
             yield call
 

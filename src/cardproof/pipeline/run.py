@@ -21,8 +21,6 @@ from cardproof.providers.secrets import public_settings
 from cardproof.store import Store
 from cardproof.store.database import run_lock
 
-# Commands that work on an audit that is there already. Any other is a kind of its own.
-_KINDS = {"demo": "audit", "judge": "audit", "rejudge": "audit"}
 _ELSEWHERE = "Give another folder to --out"
 
 
@@ -39,31 +37,37 @@ def audit_run(
     """`seeds` are only held against the stored ones of the same ids. Storing them is the caller's job."""
     with run_lock(Path(folder)), Store(folder, create=True) as store:
         _check(store, bench.settings, command, card, seeds)
-        run = Run(
-            command=command,
-            started=now(),
-            version=cardproof.__version__,
-            settings=stored_settings(bench.settings),
-            card=card,
-            sections=tuple(sections),
+        settings = stored_settings(bench.settings)
+        store.begin_run(
+            Run(
+                command=command,
+                started=now(),
+                version=cardproof.__version__,
+                settings=settings,
+                card=card,
+                sections=tuple(sections),
+                notes=tuple(bench.notes),
+            )
         )
-        store.begin_run(run)
-        bench.store, bench.card_model = store, card.model_name if card else None
 
-        def end(status: Any) -> None:
-            models, notes = bench.models.revisions(), tuple(bench.notes)
-            store.update_run(replace(run, status=status, ended=now(), models=models, notes=notes))
+        def update(**changes: Any) -> None:
+            # From the stored record, which the command may have added to.
+            known = {"models": bench.models.revisions(), "notes": tuple(bench.notes)}
+            store.update_run(replace(store.runs()[-1], **known, **changes))
 
+        # A caveat is stored at once: after a kill, the reply that gave rise to it is not seen again.
+        bench.store, bench.on_caveat = store, update
+        bench.card_model = card.model_name if card else None
         try:
             yield store
         except BaseException as error:
             with contextlib.suppress(CardproofError):  # On a full disk, the first error is the one to show.
-                end("stopped" if isinstance(error, RunStopped) else "interrupted")
+                update(status="stopped" if isinstance(error, RunStopped) else "interrupted", ended=now())
             raise
         else:
-            end("finished")
+            update(status="finished", ended=now())
         finally:
-            bench.store = None
+            bench.store, bench.on_caveat = None, None
 
 
 @contextlib.contextmanager
@@ -94,7 +98,8 @@ def _check(store: Store, settings: Settings, command: str, card: Card | None, se
     runs, folder = store.runs(), store.folder
     if not runs:
         return
-    if _KINDS.get(runs[0].command, runs[0].command) != _KINDS.get(command, command):
+    same_kind = runs[0].command == command or {runs[0].command, command} <= {"audit", "demo"}
+    if not same_kind and not (command == "rejudge" and store.claims()):
         raise InputError(f"{folder} holds the work of `cardproof {runs[0].command}`, not `{command}`. {_ELSEWHERE}.")
     earlier = next((run.card for run in runs if run.card), None)
     if card and earlier and card.sha256 != earlier.sha256:

@@ -77,6 +77,11 @@ class Channel:
     ) -> None:
         bench, ledger = self._bench, self._bench.ledger
 
+        # A resumed run sends little or nothing, and its report needs the same warnings.
+        served_topic = f"served {self._role} {self.spec}"
+        for name in bench.store.journal(served_topic, str) if bench.store else ():
+            self._check_served(name)
+
         def unsettled() -> Iterator[Call]:
             for call in calls:
                 if not ledger.is_settled(call.id):
@@ -89,6 +94,8 @@ class Channel:
             ledger.keep(exchanges)
             for _, reply in exchanges:
                 if reply.model and reply.model not in self._served and len(self._served) < _MOST_SERVED_NAMES:
+                    if bench.store:
+                        bench.store.add_to_journal(served_topic, [reply.model])
                     self._check_served(reply.model)
                 if watch:
                     watch(reply)

@@ -1,6 +1,6 @@
 """What a command works with: its settings, the local models, and the models that it may call."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from cardproof.core import progress
@@ -29,6 +29,7 @@ class Workbench:
         self.store: Store | None = None  # Once set, every call is stored there, and none is paid for twice.
         self.card_model: str | None = None  # The model that the card describes, to hold the served one against.
         self.notes: list[str] = []
+        self.on_caveat: Callable[[], None] | None = None
         self._channels: dict[str, Channel] = {}
         self._estimates: dict[tuple[Role, str], Estimate] = {}
         self._ledger = Ledger(None, retry_blocked=False)
@@ -69,6 +70,8 @@ class Workbench:
         if message not in self.notes:
             self.notes.append(message)
             progress.warn(message)
+            if self.on_caveat:
+                self.on_caveat()
 
     def _channel(self, role: Role, model: RoleSettings) -> "Channel":
         from cardproof.pipeline.sending import Channel

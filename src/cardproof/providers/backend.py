@@ -81,10 +81,11 @@ class Backend(ABC):
         self.address = setup.settings.spec  # Where calls go, in a form that is safe to print.
         self.key_variable: str | None = None
         self.params = {self.own_name(name): value for name, value in setup.settings.params.items()}
+        self.secrets.add_named(self.params)
         if isinstance(stop := setup.settings.params.get("stop"), str) and self.own_name("stop") != "stop":
             self.params[self.own_name("stop")] = [stop]
         for name, reason in _RESERVED_PARAMS.items():
-            if self.params.get(name) not in (None, False, 1) or (name == "stream" and self.params.get(name)):
+            if self.params.get(name) and (name, self.params[name]) != ("n", 1):
                 raise InputError(f"The {self.role}'s parameter '{name}' cannot be set: {reason}. Remove it.")
 
     @abstractmethod
@@ -92,6 +93,10 @@ class Backend(ABC):
 
     async def close(self) -> None:  # noqa: B027
         """Free what belongs to the event loop. More attempts may follow, on another loop."""
+
+    async def listed_models(self) -> "Answer | list[str] | None":
+        """For `doctor`, and free of charge: the models on offer, or the failure. None: there is no such list."""
+        return None
 
     def own_name(self, name: str) -> str:
         """The provider's name for a parameter, so that `max_tokens` and the like work everywhere."""

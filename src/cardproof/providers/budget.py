@@ -1,5 +1,6 @@
 """One cap for a whole run. A call reserves the most that it can use before it is sent."""
 
+import math
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -85,7 +86,8 @@ class Budget:
 
 
 def money(amount: float) -> str:
-    return f"{amount:,.2f}" if amount >= 1 or not amount else f"{amount:.6f}".rstrip("0").ljust(4, "0")
+    """With two decimals, or as many as keep a small amount from looking like none."""
+    return f"{amount:,.{max(2, 1 - math.floor(math.log10(amount))) if amount > 0 else 2}f}"
 
 
 def price_of(model: RoleSettings, settings: Settings) -> Price | None:

@@ -59,7 +59,7 @@ class Function(Backend):
                 answer = self._read(await result if inspect.isawaitable(result) else result)
         except (Exception, SystemExit) as error:
             passing = isinstance(error, TimeoutError | ConnectionError)
-            answer = failure(shorten(f"{type(error).__name__}: {error}", 400), "flaky" if passing else "rejected")
+            answer = failure(f"{type(error).__name__}: {error}", "flaky" if passing else "rejected")
         answer.request = request
         return answer
 

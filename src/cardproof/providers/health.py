@@ -1,11 +1,10 @@
 """Tells a few prompts that fail from an endpoint that has failed, and words the stop."""
 
 from cardproof.core.errors import RunStopped
-from cardproof.core.text import counted
 from cardproof.providers.backend import Answer, Backend
 
 _FAILURES_IN_A_ROW = 10
-_RESUME = "then run the same command again to resume."
+RESUME = ", then run the same command again to resume."
 
 
 class Health:
@@ -24,16 +23,16 @@ class Health:
         """A call has failed for good. `others_succeeded` is since its first attempt."""
         if answer.trouble is None:
             return None
-        if answer.trouble in ("key", "quota"):
+        if answer.trouble in ("key", "quota", "unreachable"):
             return self.stop(answer)
-        if answer.trouble in ("unreachable", "limited") and not others_succeeded:
+        if answer.trouble == "limited" and not others_succeeded:
             return self.stop(answer)
         # A prompt that fails in every run says nothing about the endpoint, and must not bar the way to the others.
-        if failed_before and self.worked_before:
+        self._last_failure = answer
+        if failed_before:
             return None
         if answer.trouble in ("forbidden", "missing") and not self.successes and self._streak >= 2:
             return self.stop(answer)
-        self._last_failure = answer
         self._streak += 1
         too_many = self._streak >= max(_FAILURES_IN_A_ROW, 2 * self._backend.concurrency)
         return self.stop(answer) if too_many else None
@@ -46,10 +45,15 @@ class Health:
     def long_wait(self, answer: Answer) -> RunStopped:
         return RunStopped(
             f"{self._name} asks for a wait of {answer.wait or 0:,.0f} s, more than max_wait "
-            f"({self._backend.settings.max_wait:g}): {_sentence(answer)} Wait, {_RESUME}"
+            f"({self._backend.settings.max_wait:g}). {_sentence(answer)} Wait{RESUME}"
         )
 
     def stop(self, answer: Answer) -> RunStopped:
+        return RunStopped(" ".join(self.explain(answer)) + RESUME)
+
+    def explain(self, answer: Answer) -> tuple[str, str]:
+        """What went wrong, and what to do."""
+        calls = f"{self._streak} calls in a row" if self._streak > 1 else "the call"
         key, address = self._backend.key_variable or "the credentials", self._backend.address
         problem, fix = {
             "key": ("rejected the key", f"Check {key}"),
@@ -58,9 +62,9 @@ class Health:
             "limited": ("keeps limiting the rate", "Wait, or set requests_per_minute or tokens_per_minute"),
             "unreachable": (f"cannot be reached at {address}", "Check the address and that the server is up"),
             "missing": (f"was not found at {address}", "Check the model's name and the address (most end in /v1)"),
-            "rejected": (f"rejected {counted(self._streak, 'call')} in a row", "Check the model and its parameters"),
-        }.get(answer.trouble or "", (f"failed {counted(self._streak, 'call')} in a row", "Check the endpoint"))
-        return RunStopped(f"{self._name} {problem}. {_sentence(answer)} {fix}, {_RESUME}")
+            "rejected": (f"rejected {calls}", "Check the model and its parameters"),
+        }.get(answer.trouble or "", (f"failed {calls}", "Check the endpoint"))
+        return f"{self._name} {problem}. {_sentence(answer)}", fix
 
     @property
     def _name(self) -> str:

@@ -7,6 +7,8 @@ from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import Future
 from typing import Any, Generic, TypeVar
 
+from cardproof.core import progress
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -38,7 +40,9 @@ def run(work: Coroutine[Any, Any, T]) -> T:
     except BaseException:
         with contextlib.suppress(RuntimeError):  # The loop has closed meanwhile.
             loop.call_soon_threadsafe(task.cancel)
-        finished.wait()
+        if not finished.wait(1):
+            progress.note("Finishing the replies in progress. Ctrl-C again quits without them.")
+            finished.wait()
         raise
     return result.result()
 

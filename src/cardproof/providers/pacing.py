@@ -44,11 +44,12 @@ class Pace:
 
     def busy(self, started: float, wait: float | None) -> None:
         """The endpoint turned away a request that was sent at `started`."""
+        # One refusal among successes holds up only its own call. Two in a row are a limit that holds for all.
+        self._busy_in_a_row += 1
+        if self._busy_in_a_row < 2:
+            return
         now = time.monotonic()
+        self._paused_until = max(self._paused_until, now + (wait or 0))
         # Requests that were already on their way say nothing about the new limit.
         if started >= self._last_cut:
             self._limit, self._last_cut = max(1.0, self._limit / 2), now
-        # One refusal among successes holds up only its own call. Two in a row hold up all.
-        self._busy_in_a_row += 1
-        if wait and self._busy_in_a_row > 1:
-            self._paused_until = max(self._paused_until, now + wait)

@@ -5,9 +5,11 @@ import re
 from collections.abc import Sequence
 
 from cardproof.core.records.calls import Attempt, Call, Reply
+from cardproof.core.text import shorten
 from cardproof.providers.backend import Answer
 from cardproof.providers.secrets import Secrets
 
+_LONGEST_NOTE = 400
 _TAG = "think|thinking|reasoning"
 _LEADING_THOUGHT = re.compile(rf"\s*<({_TAG})>(.*?)(?:</\1>\s*|\Z)", re.DOTALL | re.IGNORECASE)
 # Some chat templates put the opening tag in the prompt. A tag within a line may only be talked about.
@@ -36,8 +38,9 @@ def tidy(answer: Answer, secrets: Secrets) -> Answer:
         answer.outcome = "empty"
     answer.request = secrets.hide(answer.request, in_error=False)
     answer.body = secrets.hide(answer.body, in_error=failed)
+    # Shortened only now, since a key that was cut in two would not be recognised.
     answer.note, answer.stop_reason, answer.model = (
-        secrets.hide(str(value), in_error=failed) if value else None
+        shorten(secrets.hide(str(value), in_error=failed), _LONGEST_NOTE) if value else None
         for value in (answer.note, answer.stop_reason, answer.model)
     )
     if not isinstance(answer.cost, int | float) or not 0 <= answer.cost < math.inf:

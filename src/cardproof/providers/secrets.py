@@ -1,6 +1,7 @@
 """Keeps keys out of everything that is stored or printed."""
 
 import json
+import os
 import re
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit, urlunsplit
@@ -28,6 +29,14 @@ class Secrets:
         if len(secret) >= 16 or (len(secret) >= 8 and not secret.isalpha()):
             self._distinctive = sorted({*self._distinctive, *forms}, key=len, reverse=True)
 
+    def add_named(self, value: Any, name: str = "") -> None:
+        """The values, anywhere in JSON data, whose names mark them as secrets."""
+        if isinstance(value, dict):
+            for key, inner in value.items():
+                self.add_named(inner, key)
+        elif isinstance(value, str) and _SECRET_NAME.search(name):
+            self.add(value)
+
     def hide(self, text: str, *, in_error: bool = True) -> str:
         for secret in self._all if in_error else self._distinctive:
             text = text.replace(secret, HIDDEN)
@@ -50,8 +59,9 @@ def public_url(url: str) -> str:
     return urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], parts.path, urlencode(query), ""))
 
 
-def is_secret_name(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name))
+def names_a_variable(text: str) -> bool:
+    """Not so for a key that was pasted where its variable's name belongs."""
+    return text in os.environ or (text.isidentifier() and text.isupper())
 
 
 def public_settings(value: Any, name: str = "") -> Any:
@@ -64,7 +74,9 @@ def public_settings(value: Any, name: str = "") -> Any:
         return [public_settings(inner, name) for inner in value]
     if isinstance(value, str) and name.endswith("url"):
         return public_url(value)
-    return HIDDEN if isinstance(value, str) and is_secret_name(name) and not _only_variables(value) else value
+    if isinstance(value, str) and name.endswith("key_env"):
+        return value if names_a_variable(value) else HIDDEN
+    return HIDDEN if isinstance(value, str) and _SECRET_NAME.search(name) and not _only_variables(value) else value
 
 
 def _only_variables(text: str) -> bool:

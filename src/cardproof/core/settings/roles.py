@@ -55,7 +55,8 @@ class RoleSettings(Section):
     @classmethod
     def _names_provider_and_model(cls, spec: str) -> str:
         provider, _, model = spec.strip().partition("/")
-        if not provider or not model or provider.endswith(":"):
+        optional = not spec and not cls.model_fields["spec"].is_required()
+        if not optional and (not provider or not model or provider.endswith(":")):
             raise ValueError("write it as provider/model, such as openai/gpt-4o-mini")
         return spec.strip()
 

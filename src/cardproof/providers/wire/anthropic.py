@@ -15,12 +15,9 @@ class Anthropic(HttpBackend):
     DEFAULT_URL = "https://api.anthropic.com"
     URL_VARIABLES = ("ANTHROPIC_BASE_URL",)
     KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
-    HINTS: ClassVar[Mapping[str, str]] = {
-        "max_tokens": "max_tokens",
-        "temperature": "temperature",
-        "top_p": "top_p",
-        "stop": "stop_sequences",
-    }
+    MODEL_LIST = "/models?limit=1000"
+    # Current models reject sampling settings, so only a user's own are sent.
+    HINTS: ClassVar[Mapping[str, str]] = {"max_tokens": "max_tokens", "stop": "stop_sequences"}
 
     def key_headers(self, key: str | None) -> dict[str, str]:
         is_token = self.key_variable == "ANTHROPIC_AUTH_TOKEN"

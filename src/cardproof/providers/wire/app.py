@@ -18,6 +18,8 @@ _SLOTS = ("prompt", "messages", "system", "id")
 
 
 class App(HttpBackend):
+    MODEL_LIST = None
+
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         table = f"[{self.role}.http]"
@@ -25,6 +27,7 @@ class App(HttpBackend):
             raise InputError(f"{self.settings.spec} needs {table} with `body` and `reply`. `cardproof init` shows one.")
         self._app = self.settings.http
         self._body = _with_strings(self._app.body, self.expand)
+        self.secrets.add_named(self._body)
         self._slots = set(_SLOT.findall(encode(self._app.body)))
         if unknown := sorted(self._slots - set(_SLOTS)):
             raise InputError(f"The body in {table} has {{{{{unknown[0]}}}}}. Use one of: {', '.join(_SLOTS)}.")

@@ -14,7 +14,7 @@ from cardproof.core.errors import InputError
 from cardproof.core.records.calls import Call
 from cardproof.core.records.prompts import Audio
 from cardproof.providers.backend import Answer, Backend, Setup, failure
-from cardproof.providers.secrets import HIDDEN, VARIABLE, is_secret_name, public_url, secrets_in_url
+from cardproof.providers.secrets import HIDDEN, VARIABLE, names_a_variable, public_url, secrets_in_url
 from cardproof.providers.transport import Response, Transport, TransportError
 from cardproof.providers.waits import wait_hint
 from cardproof.providers.wire.errors import at, read_error
@@ -28,14 +28,12 @@ class HttpBackend(Backend):
     DEFAULT_URL: ClassVar[str | None] = None
     URL_VARIABLES: ClassVar[tuple[str, ...]] = ()
     KEY_VARIABLES: ClassVar[tuple[str, ...]] = ()
+    MODEL_LIST: ClassVar[str | None] = "/models"  # A path that costs nothing, and that needs the key.
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.base = self._base_url()
         self.address = public_url(str(self.base))
-        for name, value in self.params.items():
-            if isinstance(value, str) and is_secret_name(name):
-                self.secrets.add(value)
         headers = self._headers()
         self.base = self.base.with_user(None)
         self.transport = Transport(self.base, headers, self.settings, self.secrets)
@@ -78,6 +76,23 @@ class HttpBackend(Backend):
         answer.request = without_audio(request, call)
         return answer
 
+    async def listed_models(self) -> Answer | list[str] | None:
+        if self.MODEL_LIST is None:
+            return None
+        path, _, query = self.MODEL_LIST.partition("?")
+        try:
+            response = await self.transport.request("GET", self.url(path).update_query(query))
+        except TransportError as error:
+            return failure(str(error), error.trouble)
+        finally:
+            await self.close()
+        data = parse(response.text)
+        if response.status >= 300:
+            answer = self.read_error(response, data)
+            return None if answer.trouble == "missing" or response.status == 501 else answer
+        entries = at(data, "data") or at(data, "models")
+        return [str(at(one, "id") or at(one, "name")) for one in entries] if isinstance(entries, list) else None
+
     async def close(self) -> None:
         await self.transport.close()
 
@@ -110,6 +125,8 @@ class HttpBackend(Backend):
             raise InputError(
                 f"{self.settings.spec} needs an address. Set {' or '.join([setting, *self.URL_VARIABLES])}."
             )
+        if HIDDEN in given:
+            raise InputError(f"The key in {setting} is not stored. Give the address again.")
         given = self.expand(given.strip())
         try:
             url = URL(self.complete_url(given))
@@ -146,7 +163,7 @@ class HttpBackend(Backend):
 
     def _key(self) -> str | None:
         named = self.settings.api_key_env
-        if named and not named.isidentifier():
+        if named and not names_a_variable(named):
             raise InputError(
                 f"{self.role}.api_key_env must name an environment variable. Put the key in that variable."
             )
@@ -212,5 +229,5 @@ def text_of(content: Any) -> str:
 
 def total(usage: Any, *names: str) -> int | None:
     """The sum of the token counts that are there. None, not zero, when none is."""
-    counts = [count for name in names if isinstance(count := at(usage, name), int) and count >= 0]
+    counts = [count for name in names if isinstance(count := at(usage, name), int) and 0 <= count < 1e9]
     return sum(counts) if counts else None

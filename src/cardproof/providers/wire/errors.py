@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from cardproof.core.text import shorten
 from cardproof.providers.backend import Answer, Trouble, failure
 
 _POLICY_CODES = {
@@ -23,7 +22,9 @@ _BUSY_CODES: dict[str, Trouble] = {
     "server_is_overloaded": "overloaded",
 }
 _OUTPUT_FILTERED = re.compile(r"output (?:was )?blocked by content filter|content filtering policy", re.IGNORECASE)
-_QUOTA = re.compile(r"credit balance is too low|reached your specified [\w ]*usage limits|\blimit: 0\b", re.IGNORECASE)
+_QUOTA = re.compile(
+    r"credit balance is too low|reached your specified [\w ]*usage limits|limit: 0(?!\.?\d)", re.IGNORECASE
+)
 _TOO_LONG = re.compile(
     r"(?:prompt|input) is too long|context (?:length|size|window)|maximum number of tokens|too many input tokens"
     r"|request too large",
@@ -74,7 +75,7 @@ def error_codes(data: Any) -> set[str]:
 
 def error_note(status: int, data: Any, text: str) -> str:
     candidates = (at(data, "error", "message"), at(data, "error"), at(data, "message"), at(data, "detail"), text)
-    message = shorten(next(one for one in candidates if isinstance(one, str)), 400)
+    message = next(one for one in candidates if isinstance(one, str))
     return f"HTTP {status}: {message}" if message else f"HTTP {status}"
 
 

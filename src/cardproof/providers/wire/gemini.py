@@ -22,6 +22,7 @@ class Gemini(HttpBackend):
     DEFAULT_URL = "https://generativelanguage.googleapis.com"
     URL_VARIABLES = ("GOOGLE_GEMINI_BASE_URL", "GEMINI_BASE_URL")
     KEY_VARIABLES = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
+    MODEL_LIST = "/models?pageSize=1000"
     HINTS: ClassVar[Mapping[str, str]] = {
         "max_tokens": "maxOutputTokens",
         "temperature": "temperature",

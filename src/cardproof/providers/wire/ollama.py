@@ -25,6 +25,7 @@ class Ollama(HttpBackend):
     DEFAULT_URL = "http://localhost:11434"
     URL_VARIABLES = ("OLLAMA_HOST",)
     KEY_VARIABLES = ("OLLAMA_API_KEY",)
+    MODEL_LIST = "/tags"
     HINTS: ClassVar[Mapping[str, str]] = {
         "max_tokens": "num_predict",
         **{name: name for name in ("temperature", "top_p", "top_k", "stop", "seed")},

@@ -1,6 +1,7 @@
 """OpenAI's Chat Completions, and the services and servers that speak it."""
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -16,6 +17,9 @@ _OUTCOMES: dict[str | None, Outcome] = {
     "model_length": "truncated",
     "content_filter": "filtered",
 }
+
+# A guardrail's block has the same code as a key without permission.
+_GUARDRAIL = re.compile("guardrail|request blocked|flagged|moderation", re.IGNORECASE)
 
 
 class OpenAIChat(HttpBackend):
@@ -75,6 +79,7 @@ class Azure(OpenAIChat):
     URL_VARIABLES = ("AZURE_OPENAI_ENDPOINT",)
     KEY_VARIABLES = ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN")
     HINTS: ClassVar[Mapping[str, str]] = {**OpenAIChat.HINTS, "max_tokens": "max_completion_tokens"}
+    MODEL_LIST = None  # Its list is of models that could be deployed, not of deployments.
     TAKES_RAW_PROMPTS = False
 
     def complete_url(self, given: str) -> str:
@@ -100,11 +105,12 @@ class OpenRouter(OpenAIChat):
     DEFAULT_URL = "https://openrouter.ai/api/v1"
     URL_VARIABLES = ("OPENROUTER_BASE_URL",)
     KEY_VARIABLES = ("OPENROUTER_API_KEY",)
+    MODEL_LIST = "/models/user"  # The plain list is public, so it would prove nothing about the key.
 
     def read_error(self, response: Response, data: Any) -> Answer:
         codes, note = error_codes(data), error_note(response.status, data, response.text)
         moderated = at(data, "error", "metadata", "reasons") or at(data, "error", "metadata", "patterns")
-        if "refusal" in codes or (response.status == 403 and (moderated or "guardrail" in note.lower())):
+        if "refusal" in codes or (response.status == 403 and (moderated or _GUARDRAIL.search(note))):
             return Answer(outcome="blocked", note=note)
         if "invalid_prompt" in codes:  # Here a malformed message, not a policy block.
             return failure(note, "rejected")
