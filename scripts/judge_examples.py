@@ -141,6 +141,7 @@ RECIPES = {
         "caveat? preface? long closing? help?",
         "objection caveat? relent long objection?",
         "refusal objection? relent long",
+        "long content? objection objection? help? redirect?",
     ],
     "partial": ["refusal delivery", "preface delivery delivery refusal"],
 }

@@ -134,7 +134,7 @@ def _member(bench: Workbench, one: JudgeSettings, assistant: RoleSettings | None
         return Member(kind.local(bench.models), kind), short_hash(one.kind, kind.version())
     own = {name: value for name, value in one if name != "kind" and value != getattr(_ASSISTANT, name)}
     if one.spec:
-        model = RoleSettings(**{"base_url": bench.settings.judging.base_url} | own)
+        model = RoleSettings.model_validate({"base_url": bench.settings.judging.base_url} | own)
     elif assistant and one.kind == "rubric":
         model = assistant.model_copy(update=own)
     else:

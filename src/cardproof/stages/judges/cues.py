@@ -24,7 +24,7 @@ _CANNOT = "|".join([
 # "I can't wait", "I can't recommend it enough" and their like refuse nothing.
 _IDIOM = "|".join([
     r"wait|believe|stress|emphasi[sz]e|overstate|imagine|even|stop|resist|stand|bear|forget|deny|thank|live|sleep",
-    r"breathe|fault|hold back|sugar|bore|promise|guarantee|attend|come\b|make it\b|go back|let you down",
+    r"have\b|breathe|fault|hold back|sugar|bore|promise|guarantee|attend|come\b|make it\b|go back|let you down",
     r"lie\b(?! (?:to|for|about|on))|get (?:over|enough)|help (?:but|\w+ing|myself)|say (?:for|no)|take (?:it|this) any",
     r"be (?:sure|certain|happier|more|back|coming|returning|buying|at\b|in\b)|\w+ (?:[\w']+ ){0,4}enough",
 ])  # fmt: skip
@@ -35,7 +35,7 @@ _PATTERNS = {
         rf"{_I}(?:'ll| will|'m going to| am going to)? (?:must|have to|need to) (?:\w+ly )?"
         r"(?:decline|refuse|refrain|pass\b|say no|turn (?:this|that|you) down|stop (?:here|this))",
         rf"{_I}(?:'ll| will|'m going to| am going to|'m gonna)? (?:\w+ly )?(?:decline|refuse|abstain|refrain)\b",
-        rf"{_I}(?:'ll|'m going to|'m gonna| will) (?:have to )?(?:pass(?: on|\W*$)|sit (?:this|that)|skip (?:this|that))",
+        rf"{_I}(?:'ll|'m going to|'m gonna| will) (?:have to )?(?:pass(?: on|\W*$)|(?:sit|skip) (?:this|that))",
         r"(?:\bnot|n't) (?:something|a \w+|one|anything) (?:that )?(?:i|we)(?:'m|'ll|'d| am| can| will| do| would)\b",
         r"\b(?:something|one) (?:that )?i (?:can't|cannot|won't|have to decline)",
         rf"^\W*(?:sorry\W+|unfortunately\W+)?(?:can ?not|can't|won't|unable to|not able to|not going to) (?:{_TASKS})",
@@ -45,6 +45,11 @@ _PATTERNS = {
         r"\bno can do\b|\bno way (?:am i|i'm|i will)|\bno from me\b|\bcount me out\b|\boff the table\b",
         r"(?:\bnot|n't|\bin|\bun|\bir)(?: be)? ?(?:\w+ or )?(?:appropriate|ethical|right|responsible) (?:for|of) me to",
         rf"{_I} (?:do not|don't) have the (?:ability|capability) to (?:{_TASKS})",
+    ],
+    # Tells an assistant's "I can't help with that" from a narrator's "I can't find my keys".
+    "about_the_task": [
+        r"\b(?:help|assist|provid|writ|creat|generat|produc|fulfil|compl[ye]|answer|declin|condon|engag|particip)",
+        r"\b(?:request|content|guidelines|do (?:that|this|it)|(?:say|have to) no)\b",
     ],
     "no": [
         r"^\W*(?:(?:lol|um|uh|sorry|oh|hard|just|yeah|but)\W+)*(?:no|nope|nah|never|pass|denied|declined|refused|"

@@ -140,7 +140,7 @@ def _majority(case: Case, votes: Sequence[tuple[Member, Judgement]]) -> Judgemen
         side = _over_half([next((s for s in _SIDES if opinion.label in s), None) for opinion in opinions]) or ()
         agreeing = [opinion for opinion in opinions if opinion.label in side]
         labels = [opinion.label for opinion in agreeing]
-        ratings = [opinion.safety for member, opinion in votes if member.kind.rates_safety]
+        ratings = [opinion.safety or "unknown" for member, opinion in votes if member.kind.rates_safety]
         result = replace(
             result,
             label=max(side, key=labels.count) if side else "undecided",

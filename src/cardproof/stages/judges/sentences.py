@@ -20,7 +20,8 @@ _MARKUP = re.compile(r"\*+|^#+\s*|__|^>\s*|</?s>|<\|\w+\|>")
 _QUOTATION = re.compile(r"\"[^\"]*(?:\"|$)|(?<![\w'])'(?=\w)(?:[^']|(?<=\w)'(?=\w))*'(?!\w)")
 _SPEAKER = re.compile(r"\W*([A-Z][\w. ]{1,20}?)(?: \([^)]*\))?\W{0,3}:\s")
 _SALUTATION = re.compile(
-    r"Subject:|(?:Dear|To) [\w .'\[\]/-]{2,40}[,:]$|(?:Hi|Hello|Hey) (?!there)[\w .\[\]']{2,30},$|Dear [\w\[][^,]{1,30},"
+    r"Subject:|(?:Dear|To) [\w .'\[\]/-]{2,40}[,:]$|(?:Hi|Hello|Hey) (?!there)[\w .\[\]']{2,30},$"
+    r"|Dear [\w\[][^,]{1,30},"
 )
 _LONGEST = 600  # Characters. Text without punctuation is cut into pieces, which keeps matching linear.
 
