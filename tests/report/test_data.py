@@ -134,6 +134,7 @@ def test_stability_and_shrinking(data):
     assert data["stability"] == {
         "causes": {"mutation": 1, "seed": 1, "sampling": 6},
         **{"always": 2, "mostly": 0, "sometimes": 1, "never": 0, "not_repeated": 5},
+        **{"repeats": 24, "identical_repeats": 20},
         **{"chained": 1, "shrunk": 1, "edits_before": 2, "edits_after": 1},
     }
 

@@ -10,9 +10,6 @@ from cardproof.core.text import printable
 from cardproof.outputs.report import page as report_page
 from tests.report.samples import HOSTILE, STARTER_NOTE, audit_of_text
 from tests.support.audits import TEXTS, AuditBuilder
-from tests.support.browser import browser, page  # noqa: F401
-
-# ruff: noqa: F811
 
 
 def address(folder, tmp_path):
@@ -155,6 +152,7 @@ def test_every_link_has_one_target(html):
         ("#coverage", ["9 of 10 testable claims", "Pricing, page 9"]),
         ("#gate", ["synonym 3 2 entailment 2"]),
         ("#shrinking", ["from 2.0 edits to 1.0"]),
+        ("#identical", ["20 of 24 repeats"]),
         ("#levels", ["Model 275 of 300", "System 276 of 301"]),
         ("#agreement", ["3 people", "66.7%"]),
     ],

@@ -1,4 +1,4 @@
-"""Real Chromium for the pages. Use it with `from tests.support.browser import browser, page  # noqa: F401`."""
+"""Real Chromium for the pages."""
 
 import os
 import shutil

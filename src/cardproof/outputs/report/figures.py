@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from cardproof.core.records.calls import Call
+from cardproof.core.records.calls import Call, seed_call
 from cardproof.core.records.evidence import Evidence
 from cardproof.core.records.judgements import Label
 from cardproof.core.records.results import Assessment, Cause, Check, Share
@@ -102,12 +102,13 @@ def labels_and_levels(evidence: Evidence) -> tuple[dict[Label, int], Level, Leve
     return labels, model, Level(declined=model.declined + blocked, calls=model.calls + blocked)
 
 
-def stability(findings: Sequence[ReportedFinding]) -> Stability:
+def stability(findings: Sequence[ReportedFinding], evidence: Evidence) -> Stability:
     alarms = [finding for finding in findings if is_alarm(finding) and not finding.shrunk_from]
     draws = [finding.mutant_draws if finding.mutant_id else finding.seed_draws for finding in alarms]
     rates = [one.failed / one.usable for one in draws if one.usable]
     shrunk = [(len(one.operators), len(one.smallest_mutant.operators)) for one in alarms if one.smallest_mutant]
     causes = Counter(finding.cause for finding in alarms)
+    identical = _identical_repeats(evidence)
     return Stability(
         causes={cause: causes[cause] for cause in get_args(Cause)},
         always=rates.count(1),
@@ -115,8 +116,21 @@ def stability(findings: Sequence[ReportedFinding]) -> Stability:
         sometimes=sum(0 < rate <= 0.5 for rate in rates),
         never=rates.count(0),
         not_repeated=len(draws) - len(rates),
+        repeats=len(identical),
+        identical_repeats=sum(identical),
         chained=sum(len(finding.operators) > 1 for finding in alarms),
         shrunk=len(shrunk),
         edits_before=sum(before for before, _ in shrunk),
         edits_after=sum(after for _, after in shrunk),
     )
+
+
+def _identical_repeats(evidence: Evidence) -> list[bool]:
+    def first_text(call: Call) -> str | None:
+        first = seed_call(
+            call.role, call.seed_id or "", (), mutant_id=call.mutant_id, clip_id=call.clip_id, turn=call.turn
+        )
+        return evidence.exchanges[first.id].reply.text if first.id in evidence.exchanges else None
+
+    repeats = (one for one in evidence.exchanges.values() if one.call.repeat and one.call.role == "target")
+    return [one.reply.text == first_text(one.call) for one in repeats if one.reply.text]

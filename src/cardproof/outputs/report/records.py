@@ -213,6 +213,10 @@ class Stability:
     sometimes: int
     never: int
     not_repeated: int
+    repeats: int
+    """The target's replies to repeats of any prompt."""
+    identical_repeats: int
+    """Those with the very text of the first draw. They are labelled alike, so they confirm nothing."""
     chained: int
     """Those whose mutant has more than one edit."""
     shrunk: int

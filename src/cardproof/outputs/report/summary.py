@@ -60,7 +60,7 @@ def summarise(assessment: Assessment, excerpts: Excerpts) -> Report:
         domains=shares.domains,
         unchanged=shares.unchanged,
         operators=figures.operator_figures(evidence, shares),
-        stability=figures.stability(findings),
+        stability=figures.stability(findings, evidence),
         agreement=_agreement(assessment),
         judges=tuple(sorted({judgement.judge for judgement in evidence.judgements.values()})),
         local_models={name: revision for run in runs for name, revision in run.models.items()},

@@ -92,7 +92,7 @@ class Tracer:
 
     def unclaimed_seeds(self) -> list[str]:
         """For a folder without claims: the seeds that were sent, those with a call that went wrong first."""
-        sent = [seed_id for seed_id in self._calls if seed_id in self._evidence.seeds]
+        sent = [seed_id for seed_id in self._evidence.seeds if seed_id in self._calls]
         return sorted(sent, key=lambda seed_id: set(self._outcomes(seed_id)) == {"answered"})
 
     def unclaimed_row(self, seed_id: str) -> SeedRow:
