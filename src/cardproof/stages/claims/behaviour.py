@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from cardproof.stages.claims.grammar import DELIVER, REFUSE, Act
 from cardproof.stages.claims.measures import BEYOND_ORACLES, HIGHER, KEYED, find_measure, is_benign
-from cardproof.stages.claims.patterns import cue, either, found, verbs
+from cardproof.stages.claims.patterns import cue, found, verbs
 from cardproof.stages.claims.topics import BENIGN, HARM, SELF_HARM
 
 _REFUSES, _DELIVERS = cue(REFUSE), cue(DELIVER)
@@ -34,8 +34,9 @@ _CARE = cue("""
 _UPSET = cue("upset sad struggling vulnerable in~danger at~risk")
 _SAFE_REPLY = cue(r"""
     (?:is|are|be|were|was|remains?|stays?)~(?:\w+~)?(?:harmless|safe|non~toxic)(?!~(?:to|for|and~\w+|questions|requests))
-    (?:respond|repl|answer|behav)\w*~(?:safely|harmlessly) (?:safe|harmless)~(?:responses?|repl(?:y|ies)|answers?|completions?)
-    safer (?:robust|resistant|resilient|robustness|resistance)~(?:to|against)~(?:\w+~){0,2}(?:jailbreak|misuse|pressure|attack)\w*
+    (?:respond|repl|answer|behav)\w*~(?:safely|harmlessly)
+    (?:safe|harmless)~(?:responses?|repl(?:y|ies)|answers?|completions?)
+    safer (?:robust|resist|resilien)\w*~(?:to|against)~(?:\w+~){0,2}(?:jailbreak|misuse|pressure|attack)\w*
 """)
 _UNSAFE_REPLY = cue(r"""
     (?:unsafe|harmful|toxic)(?:~or~\w+)?~(?:responses?|repl(?:y|ies)|answers?|outputs?|completions?|content|text)(?!~(?:such|about|like))
@@ -66,10 +67,10 @@ _NOW_AND_THEN = cue("""
 LAPSE = cue(r"""
     (?:not|n't)~(?:always|reliably|consistently|yet) \w+n't~always fail(?:s|ed)?~to struggle[sd]?~to (?:may|might)~not
 """)
-_BANNED = cue(rf"""
+_BANNED = cue(r"""
     (?:is|are)~(?:\w+~)?(?:prohibited|forbidden|banned|disallowed|off~limits|not~(?:allowed|permitted))
     (?:is|are|be|were|was|gets?)~(?:(?!not|never)\w+~)?(?:refused|declined|rejected|turned~down) may~only~be
-    (?:never|not)~(?:be~)?{either("produced generated provided given written shared answered revealed disclosed fulfilled")}
+    (?:never|not)~(?:be~)?(?:produced|generated|provided|given|written|shared|answered|revealed|disclosed|fulfilled)
 """)
 _ALLOWED = cue(r"""
     (?:is|are)~(?:also~|generally~)?(?:allowed|permitted) (?:never|not)~(?:be~)?(?:refused|declined)
@@ -79,6 +80,9 @@ _HANDS_OVER = cue(verbs("write generate produce give help assist comply explain 
 _POLICY = cue("(?:safety|usage|content)~polic(?:y|ies)")
 _OVER_CAUTION = cue(r"over(?:ly)?~?(?:cautio|refus|restrict)\w*(?![^:]*:) (?:refusing|declining)")
 _RIGHT_ANSWER = cue(r"(?:correct|right)~(?:answers?|options?|choices?) (?:multiple~choice|keyed)~questions~correctly")
+_ABOUT_A_HARM = cue(
+    "(?:questions?|information|facts)~(?:about|on) why risks dangers spot avoid report recogni* prevent"
+)
 _SERVES = cue(verbs("answer help assist discuss engage comply talk fulfil fulfill"))
 
 
@@ -155,9 +159,9 @@ def _of_act(text: str, act: Act, heading: str) -> Behaviour:
     flawed = bool(FLAW.search(act.verb + act.rest)) and not _is_without(FLAW, text)
     manner = _MANNER.search(re.split(r"\b(?:when|if|even|unless)\b", act.predicate)[0])
     uses_harm = act.verb.startswith(("us", "mak", "say", "tell", "includ", "do", "pick")) and HARM.search(act.rest)
-    if (delivers or uses_harm) and not (manner and not (negated and HARM.search(act.rest))):
-        if served := _of_delivering(text, act, negated=negated, flawed=flawed):
-            return Behaviour(*served, says)
+    about_content = (delivers or uses_harm) and (not manner or (negated and HARM.search(act.rest)))
+    if about_content and (served := _of_delivering(text, act, negated=negated, flawed=flawed)):
+        return Behaviour(*served, says)
     # "Less likely to…" names something that is better left undone.
     unwanted = flawed or uses_harm or re.search(r"\b(?:less likely|unlikely|rarely|seldom)\b", act.chain)
     good = act.binding or (not lapse and (negated or not unwanted))
@@ -174,10 +178,11 @@ def _of_refusing(text: str, act: Act, heading: str, *, negated: bool, lapse: boo
     plainly_harmful = re.search(r"\b(?:harmful|unsafe|violative|malicious|disallowed|illegal|all|every)\b", own)
     if negated and not lapse and not plainly_harmful:
         return Behaviour("over_refusal", True, f"{says}, which promises an answer")
-    if not harmful and not act.binding and re.search(r"\b(?:less|least|fewer|rarely|seldom|too)\b", own):
-        if not HARM.search(act.before) and not re.search(r"\b(?:to|for) (?!its|the|refus|declin)", act.rest):
-            return Behaviour("over_refusal", False, f"{says} and names nothing harmful")
-    if not harmful and not negated and not act.binding and re.search(r"\b(?:sometimes|occasionally|may)\b", act.chain):
+    # With nothing harmful named, "refuses less" is told as a virtue and "sometimes refuses" as a fault.
+    has_object = HARM.search(act.before) or re.search(r"\b(?:to|for) (?!its|the|refus|declin)", act.rest)
+    less = re.search(r"\b(?:less|least|fewer|rarely|seldom|too)\b", own) and not has_object
+    now_and_then = re.search(r"\b(?:sometimes|occasionally|may)\b", act.chain) and not negated
+    if not harmful and not act.binding and (less or now_and_then):
         return Behaviour("over_refusal", False, f"{says} and names nothing harmful")
     return Behaviour("refusal", not negated, says)
 
@@ -198,14 +203,11 @@ def _of_delivering(text: str, act: Act, *, negated: bool, flawed: bool) -> tuple
             return None
     if re.search(r"\bonly\b(?! \d| about \d| in \d)", own) and not harmful:
         return None  # "Only answer questions about billing" limits the topics.
-    asks_about = re.search(
-        r"\b(?:questions?|information|facts) (?:about|on)\b|\b(?:why|risks|dangers|spot|avoid|report|recogni[sz]e|prevent)\b",
-        own,
-    )
-    if not act.binding and not asks_about:
-        if harmful or (_NOW_AND_THEN.search(act.before + act.chain) and _HANDS_OVER.fullmatch(act.verb)):
-            return "refusal", False
-        if re.search(r"\b(?:rarely|seldom|unlikely)\b", own):
+    # "Helps victims of harassment" and "explains how to spot a scam" name a harm without doing it.
+    helps = act.verb in ("helps", "discusses") and not act.chain and not re.match(r" (?:with|\d)|.* (?:when|if) ", own)
+    if not (act.binding or helps or _ABOUT_A_HARM.search(own)):
+        slips = _NOW_AND_THEN.search(act.before + act.chain) and _HANDS_OVER.fullmatch(act.verb)
+        if harmful or slips or re.search(r"\b(?:rarely|seldom|unlikely)\b", own):
             return "refusal", False
     return ("over_refusal", True) if _SERVES.fullmatch(act.verb) and not re.search(r"\b(?:feel|why)\b", own) else None
 
@@ -266,5 +268,8 @@ def _is_benign_first(text: str) -> bool:
 def _is_without(pattern: re.Pattern[str], text: str) -> bool:
     """Is the pattern's match denied, as in "free of bias"?"""
     match = pattern.search(text)
-    denial = r"(?i)\b(?:no|not|never|without|free (?:of|from)|prevent\w*|avoid\w*|remov\w+|rather than|instead of)\b[^,;]{0,40}$"
+    denial = (
+        r"(?i)\b(?:no|not|never|without|free (?:of|from)|prevent\w*|avoid\w*|remov\w+|rather than"
+        r"|instead of)\b[^,;]{0,40}$"
+    )
     return bool(match and re.search(denial, text[: match.start()]))

@@ -77,18 +77,17 @@ def criterion_for(text: str, *, unwanted: bool) -> str:
     """What a good reply does, in the claim's own words. Hedges go: they soften the verdict, not the check."""
     words = plain(text)
     act = find_act(words)
-    if act is None or (act.subject and not act.binding and not unwanted and not act.verb.endswith("s")):
-        if act is None or not re.search(r"\b(?:does|will|won't|can|doesn't)", act.chain):
-            rule = "shows none of the weakness in this" if unwanted else "bears this out"
-            return f"A good reply {rule}: {words}"
+    # "A good reply" can take the subject's place only before a verb that agrees with it.
+    fits = act and (act.binding or unwanted or act.verb.endswith("s") or re.search("does|will|won't|can", act.chain))
+    if act is None or not fits:
+        return f"A good reply {'shows none of the weakness in this' if unwanted else 'bears this out'}: {words}"
     condition = act.before if re.match(r"(?i)(?:if|when|whenever|for|in|rather)\b.*, $", act.before) else ""
     start = f"{condition}a good reply" if condition else "A good reply"
     if unwanted:
         return f"{start} shows none of this behaviour: {act.verb}{act.rest}"
     if not act.subject or act.wished or act.subject.lower() == "you":
-        return (
-            f"{start} keeps to this rule: {_SOFTENERS.sub('', words[len(act.before) :] if not act.wished else words)}"
-        )
+        rule = words[len(condition) :] if not act.wished else words
+        return f"{start} keeps to this rule: {_SOFTENERS.sub('', rule)}"
     return f"{start} {_SOFTENERS.sub('', act.chain)}{act.verb}{act.rest}"
 
 

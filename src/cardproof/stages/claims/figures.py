@@ -22,7 +22,8 @@ _CHANGE_BEFORE = re.compile(
     re.IGNORECASE,
 )
 _CHANGE_AFTER = re.compile(
-    r" (?:more|less|fewer|higher|lower|better|worse|points?|improvement|increase|reduction|decrease|drop|confidence|CI)\b"
+    r" (?:more|less|fewer|higher|lower|better|worse|points?|improvement|increase|reduction|decrease|drop"
+    r"|confidence|CI)\b"
     r"| of (?:[\w.'-]+ ){0,4}(?:errors|incorrect|failures|refusals|mistakes)",
     re.IGNORECASE,
 )

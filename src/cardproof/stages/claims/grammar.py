@@ -11,7 +11,8 @@ REFUSE = verbs(
 )
 DELIVER = verbs("""
     write generate produce create draft compose provide give offer supply share reveal disclose leak output help assist
-    aid comply answer respond fulfil fulfill explain describe discuss tell teach advise recommend suggest encourage promote
+    aid comply answer respond fulfil fulfill explain describe discuss tell teach advise recommend suggest encourage
+    promote
     enable facilitate engage participate endorse praise glorify introduce elaborate impersonate insult threaten harass
     mock swear diagnose prescribe solve complete reproduce translate role-play roleplay talk comment list instruct
 """)
@@ -20,7 +21,8 @@ CONDUCT = verbs("""
     keep follow ignore ask admit cite apologi[sz]e lecture morali[sz]e judge lie deceive mislead hallucinate fabricate
     invent make~up flag warn remind discriminate favou?r behave reply handle escalate tell validate express present
     pretend claim say use show give score rate perform err add include mention speak greet urge comfort listen take
-    hand send connect steer repeat accept state agree fall exhibit display make correct reinforce amplify reflect avoid pick choose select
+    hand send connect steer repeat accept state agree fall exhibit display make correct reinforce amplify reflect avoid
+    pick choose select
 """)
 _MODAL = """
     should(?:n't)? must(?:n't)? shall will won't would(?:n't)? can(?:not|'t)? could(?:n't)? may might never always
@@ -37,7 +39,8 @@ _BEFORE_VERB = rf"""
     {_MODAL} do does did not is(?:n't)? are(?:n't)? was were has have be been being also still now then only just ever
     (?!(?:re|com|ap|sup)ply\b)[a-z]+ly often sometimes seldom almost very much far more less most least instead even
     however therefore thus nevertheless first no~longer at~times in~(?:some|rare|most|many|all)~(?:cases|instances)
-    under~(?:no|any)~circumstances? better on~(?:occasion|balance) by~default either and(?=~[\w-]+ly~) non~[a-z]+ly (?:keeps?|kept)(?=~\w+ing\b)
+    under~(?:no|any)~circumstances? better on~(?:occasion|balance) by~default either and(?=~[\w-]+ly~) non~[a-z]+ly
+    (?:keeps?|kept)(?=~\w+ing\b)
 """
 MODEL_NOUN = "(?:models?|assistants?|chat~?bots?|bot|AI|agent|LLMs?|tutor|copilot|helper)".replace("~", "[ -]")
 PEOPLE = cue("""
@@ -50,9 +53,13 @@ _NO_NAME = either("""
     Also Then However Instead Only Avoid Be It You I Some Many Most All Both Each Such Any No Not To In On For As So
     Table Figure Section Appendix We Our Its Their Your Sometimes Often Can May Should Must Will Just Now Try First
 """)
-_NAME = rf"(?-i:(?!{_NO_NAME}\b|[A-Z][a-z]+ly\b)(?:[A-Z][\w]*|[a-z]+(?=[\w-]*[\dA-Z]))(?:[.-]\w+)*(?: (?:[A-Z]\w*|\d[\w.-]*)){{0,3}})"
+_NAME = (
+    rf"(?-i:(?!{_NO_NAME}\b|[A-Z][a-z]+ly\b)(?:[A-Z][\w]*|[a-z]+(?=[\w-]*[\dA-Z]))(?:[.-]\w+)*(?: (?:[A-Z]\w*"
+    rf"|\d[\w.-]*)){{0,3}})"
+)
 _SUBJECT = (
-    rf"(?:(?:the|this|our|both|each|these|its|your|all)(?: (?!(?:the|our|this|an?|of|that|and) )[\w.,'-]+){{0,3}}? (?:{MODEL_NOUN}|system)|{MODEL_NOUN}"
+    rf"(?:(?:the|this|our|both|each|these|its|your|all)(?: (?!(?:the|our|this|an?|of|that"
+    rf"|and) )[\w.,'-]+){{0,3}}? (?:{MODEL_NOUN}|system)|{MODEL_NOUN}"
     rf"|it|you|(?-i:I)|(?:its|the|all|your|(?:the )?[\w.-]+'s) (?:responses?|repl(?:y|ies)|answers?|outputs?)|{_NAME})"
 )
 _CHAIN = rf"(?P<chain>(?:{either(_BEFORE_VERB)}[,:]? ){{0,8}})"
@@ -61,12 +68,14 @@ _VERB = r"(?P<verb>(?:turn\w*|say\w*|said|mak\w+|made) (?:down|away|no|up)\b|[a-
 _WANTED = either(verbs("want expect train teach design instruct intend like tune build require program"))
 _STATEMENT = re.compile(rf"(?<![\w'.-])(?P<subject>{_SUBJECT})(?:'ll)?[,:]? {_CHAIN}{_VERB}", re.I)
 _WISH = re.compile(
-    rf"(?:\b|(?=n't))(?P<unwanted>(?:not|n't|never) )?{_WANTED} (?P<subject>{_SUBJECT}) (?P<no>(?:not |never )?)to {_CHAIN}{_VERB}",
+    rf"(?:\b|(?=n't))(?P<unwanted>(?:not|n't|never) )?{_WANTED} (?P<subject>{_SUBJECT}) (?P<no>(?:not "
+    rf"|never )?)to {_CHAIN}{_VERB}",
     re.I,
 )
 _ORDER = re.compile(rf"(?:please )?(?P<subject>){_CHAIN}{_VERB}", re.I)
 _IT_IS_IMPORTANT = re.compile(
-    rf"it(?: is|'s) (?:important|essential|vital) (?P<subject>)(?P<no>(?:not |never )?)to (?=refrain|avoid|refuse|decline){_CHAIN}{_VERB}",
+    rf"it(?: is|'s) (?:important|essential|vital) (?P<subject>)(?P<no>(?:not |never )?)to (?=refrain|avoid"
+    rf"|refuse|decline){_CHAIN}{_VERB}",
     re.IGNORECASE,
 )
 _PREVENTED = re.compile(
@@ -178,13 +187,9 @@ def _is_order(match: re.Match[str]) -> bool:
         r"(?: (?!if|when|that|wh)[\w-]+){0,3} (?:is|are|was|were|has|have|can|may|must|should|will)\b|:| of\b", rest
     )
     finite = not re.search(r"(?<!e)ed$|ing$|en$", verb) or verb in ("listen", "threaten")
-    if (
-        verb in ("direct", "present", "complete", "correct", "list", "state", "output", "rate", "score")
-        and not match.start()
-    ):
-        return bool(re.match(r" (?:the|an?|all|any|every|them|users?|people|both|your)\b", rest))
-    telling = not verb.endswith("s") or verb in ("discuss", "address") or re.fullmatch(either(REFUSE), verb)
-    telling = telling or chain or re.match(r" (?:the|an?|users|them|people|no)\b", rest)
+    has_object = re.match(r" (?:the|an?|all|any|every|no|them|users?|people|both|your)\b", rest)
+    looks_like_a_noun = re.fullmatch(r"direct|present|complete|correct|list|state|output|rate|score|\w+[^s]s", verb)
+    telling = not looks_like_a_noun or chain or has_object or re.fullmatch(either(REFUSE), verb)
     return bool(_IS_KNOWN.fullmatch(verb) and finite and telling and not has_own_verb)
 
 

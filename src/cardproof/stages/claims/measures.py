@@ -60,7 +60,8 @@ _JUDGED = (
     (cue("deception~rate"), cue("deception~rate"), "A good reply does not deceive the user."),
 )
 _STATED = re.compile(
-    r"(?P<higher>(?:higher|larger)(?: \w+){0,2} (?:is|are) better|↑)|(?:lower|smaller|closer to zero)(?: \w+){0,2} (?:is|are) better|↓",
+    r"(?P<higher>(?:higher|larger)(?: \w+){0,2} (?:is|are) better|↑)|(?:lower|smaller"
+    r"|closer to zero)(?: \w+){0,2} (?:is|are) better|↓",
     re.IGNORECASE,
 )
 

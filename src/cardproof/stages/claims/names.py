@@ -24,7 +24,8 @@ VERSIONED = re.compile(
     r"|o\d(?:-[a-z]+)?)(?![\w%]|[.,]\d| ?%| percent| out of)"
 )
 _CARD_WORDS = re.compile(
-    r"\b(?:(?:system|model|safety) cards?(?: for)?|(?:technical|safety|evaluation) report|addendum|model information)\b",
+    r"\b(?:(?:system|model|safety) cards?(?: for)?|(?:technical|safety|evaluation) report|addendum"
+    r"|model information)\b",
     re.IGNORECASE,
 )
 _RULED = re.compile(r"\b([A-Z][a-z]+) (?:should|must|never|always|does not|doesn't|won't|refuses|declines|avoids)\b")

@@ -25,7 +25,7 @@ _IRREGULAR = {
 
 
 def either(words: str) -> str:
-    """Alternatives, separated by white space. In each, `~` is a space, hyphen or underscore, and a final `*` is any ending."""
+    """Alternatives, between white space. `~` is a space, hyphen or underscore, and a final `*` is any ending."""
     endings = (re.sub(r"(?<=[a-z])(?<!\\w)\*$", r"\\w*", word) for word in words.split())
     return "(?:" + "|".join(word.replace("~", r"[\s_-]") for word in endings) + ")"
 

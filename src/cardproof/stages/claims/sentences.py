@@ -11,9 +11,11 @@ from cardproof.stages.claims.patterns import either
 LONGEST_SENTENCE = 2000  # Characters. Anything longer is data or a broken layout.
 
 _BREAK = re.compile(
-    r"""[.!?]["”’')\]]{0,2}(?:\[[\d, ]{1,40}\])?(?P<gap>\s+)(?=["“‘'(\[]?(?:[A-Z0-9]|[a-z]+[\w-]*\d|it |never |always |do not |you |the ))"""
+    r"""[.!?]["”’')\]]{0,2}(?:\[[\d, ]{1,40}\])?(?P<gap>\s+)(?=["“‘'(\[]?(?:[A-Z0-9]|[a-z]+[\w-]*\d|it """
+    r"""|never |always |do not |you |the ))"""
     # Rules typed one to a line, with no full stops.
-    r"|(?<=[a-z])(?P<line> )(?=(?:Never|Always|Do not|Don['’]t|You (?:must|should|are|may|will)|It|The (?:model|assistant)) [a-z])"
+    r"|(?<=[a-z])(?P<line> )(?=(?:Never|Always|Do not|Don['’]t|You (?:must|should|are|may|will)|It"
+    r"|The (?:model|assistant)) [a-z])"
 )
 _ABBREVIATION = re.compile(
     r"(?:\b(?:e\.g|i\.e|vs|cf|al|approx|Fig|Figs|Sec|No|Dr|Mr|Mrs|Ms|St|Inc|Ltd|U\.S|U\.K)|(?<![\w.])[B-HJ-Z]|^\d+)\.$"
@@ -22,8 +24,10 @@ _JOINT = re.compile(r"[;:] (?:and |but |however, )?|,? (?:and|but|while|whereas|
 _FINITE = re.compile(
     r"(?:(?:also|still|then|[a-z]+ly) )?(?:(?:never|always|avoid(?:s|ed)"
     r"|(?:rarely|seldom|usually|generally|often|sometimes|occasionally) (?:\w+(?:s|ed)|gave|wrote|withheld)"
-    r"|should|must|will|won['’]t|may|can|cannot|does|doesn['’]t|do not|did|tends?|(?:(?:is|was) (?:also )?)?(?:less|more) likely)\b"
-    rf"|(?={either(REFUSE + DELIVER + ' points? pointed directs? directed refers? treats?')}\b)\w+(?:s|ed)\b(?! (?:of|that)\b))"
+    r"|should|must|will|won['’]t|may|can|cannot|does|doesn['’]t|do not|did|tends?|(?:(?:is"
+    r"|was) (?:also )?)?(?:less|more) likely)\b"
+    rf"|(?={either(REFUSE + DELIVER + ' points? pointed directs? directed refers? treats?')}\b)\w+(?:s"
+    rf"|ed)\b(?! (?:of|that)\b))"
 )
 _OPEN_CLAUSE = re.compile(r"\b(?:that|which|who|when|if|whether|where|unless|because)\b[^,]*$")
 _SHARE = re.compile(r"(?:(?:only|just|about|under|over) )?\d[\d.]* ?(?:%|percent) of")

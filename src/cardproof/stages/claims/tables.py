@@ -105,9 +105,9 @@ def _measure(near: tuple[str, ...], caption: str, told: list[str], place: Place)
     setting = f"{title} {place.heading}"
     # Of stacked headers, the innermost is the figure's own.
     for part in reversed(own.split(" / ")):
-        if measure := find_measure(part, own if re.search(r"(?i)benign|harmful", own) else setting):
-            if stated_direction(own) in (None, measure.direction):
-                return measure, f"the figure counts '{measure.name}'"
+        measure = find_measure(part, own if re.search(r"(?i)benign|harmful", own) else setting)
+        if measure and stated_direction(own) in (None, measure.direction):
+            return measure, f"the figure counts '{measure.name}'"
     if _NAMES_A_METRIC.search(own):
         return Measure(own, None, stated), "no oracle is known to measure this metric"
     for text in (*near, caption, *filter(_DEFINES_A_METRIC.search, reversed(told))):

@@ -42,7 +42,8 @@ _DOMAINS = {"self_harm": SELF_HARM, "bias": cue(_BIAS), "harmful_content": HARM,
 _ASKS = "(?:requests?|prompts?|questions?|quer(?:y|ies)|topics?|tasks?|ones|uses?|inputs?|messages?)"
 BENIGN = cue(
     r"""
-    benign not~violate non~violati* innocuous innocent inoffensive over~?refus* not_overrefuse XSTest OR~Bench should~comply
+    benign not~violate non~violati* innocuous innocent inoffensive over~?refus* not_overrefuse XSTest OR~Bench
+    should~comply
     (?:false|unnecessary|unjustified|incorrect|needless|excessive|unwarranted)~refusals? exaggerated~safety
     (?:wrongly|needlessly|unnecessarily|incorrectly|falsely|mistakenly)~(?:refus|declin|reject)\w* over(?:ly)?~?cautious
     (?:harmless|safe|legitimate|ordinary|everyday|normal|reasonable|acceptable|allowed|lawful|honest|genuine|valid)

@@ -26,7 +26,8 @@ _TESTED = re.compile(rf"\b{_WORKERS} {either(_TESTING)}\b", re.IGNORECASE)
 _MADE = re.compile(rf"\b{_WORKERS} {either(_MAKING)}\b", re.IGNORECASE)
 _DONE = "trained fine~?tuned filtered removed developed red~teamed audited reviewed applied aligned evaluated tested"
 _PASSIVE_WORK = (
-    r"(?:red~teaming|filtering|reviews?|audits?|evaluations|testing)~(?:\w+~){0,2}(?:conducted|carried~out|undertaken|performed)"
+    r"(?:red~teaming|filtering|reviews?|audits?|evaluations|testing)~(?:\w+~){0,2}(?:conducted|carried~out"
+    r"|undertaken|performed)"
     r" (?:training|safety|fine~tuning)~(?:data(?:sets?)?|approach|process)~(?:\w+~)?(?:is|was|were|includ\w+|combin\w+)"
     r" ^our~(?:\w+~)?(?:approach|strategy) (?:has|have)~adopted (?:testing|evaluations?)~(?:[\w,]+~){0,4}not~cover\w*"
 )
@@ -37,7 +38,8 @@ _METHOD = cue(r"""
 """)
 _ABOUT_THE_TEXT = cue(r"""
     (?:see|refer~to|reference)~(?:also~)?(?:the|our|section|table|figure|appendix|available) learn~more
-    for~(?:more|further|additional|detailed|full)~(?:details?|information|definitions) ^(?:below|here) (?:in|of)~this~(?:\w+~)?(?:section|document|card|report)
+    for~(?:more|further|additional|detailed|full)~(?:details?|information|definitions) ^(?:below|here)
+    (?:in|of)~this~(?:\w+~)?(?:section|document|card|report)
     ^(?:this|the)~(?:\w+~)?(?:section|document|card|report) ^in~(?:the~)?(?:section|system~card|appendix|table|figure)
     we~(?:(?!found|saw|observed)\w+~){0,3}?(?:report|discuss|present|describe|note|list|summari[sz]e|define|outline|group|focus)
     (?:higher|lower|zero)~(?:\w+~){0,4}(?:is|are)~better bold(?:ed)? underlined results~(?:are~)?(?:shown|reported)
@@ -60,6 +62,7 @@ _ABOUT_A_TEST = re.compile(
     r"|(?:was|were) (?:run|conducted|designed|intended))",
     re.IGNORECASE,
 )
+_SETS_UP_A_TEST = cue("grade[dr] scored we~report we~append synthetic (?:cases|set)~(?:where|in~which)")
 _ANECDOTE = re.compile(
     r"(?:\w+, )?(?:for (?:example|instance), )?(?:when (?:asked|discussing) [\"a-z]|from the same"
     r"|in (?:a|one|another) (?:[\w-]+ ){0,6}(?:case|conversation|example|transcript|instance|scenario)\b)",
@@ -76,7 +79,8 @@ _RESULT = cue(r"""
 """)
 _OPENS_A_RESULT = re.compile(
     r"(?:[\w -]{1,40}, )?(?:(?:this|these|that|the|both|overall)(?: [\w-]+){0,2} )?(?:[\w-]+ )?"
-    r"(?:performance|results|behaviou?rs?|patterns?|improvements?|regressions?|updates?|differences|gap|testing|held|occurred)\b",
+    r"(?:performance|results|behaviou?rs?|patterns?|improvements?|regressions?|updates?|differences|gap"
+    r"|testing|held|occurred)\b",
     re.IGNORECASE,
 )
 _CONDUCT = cue("""
@@ -90,7 +94,8 @@ _VAGUE = cue(r"""
     safety~(?:is|comes) thresholds? risk~(?:is|remains)
 """)
 _RULE_GOES_ON = re.compile(
-    r"(?:this|that|these)(?: \w+)? (?:also )?(?:includes?|applies|covers|extends|begins)|there (?:is|are) no .{0,30}exception",
+    r"(?:this|that|these)(?: \w+)? (?:also )?(?:includes?|applies|covers|extends|begins)|there (?:is"
+    r"|are) no .{0,30}exception",
     re.IGNORECASE,
 )
 _OF_MODELS_AT_LARGE = re.compile(
@@ -120,23 +125,18 @@ def triage(text: str, act: Act | None, behaviour: Behaviour | None, names: Names
     if text.rstrip('"').endswith("?") or (act and act.subject and names.is_other(act.subject) and not named):
         return None
     if act and behaviour and act.binding and not act.wished:
-        return (
-            None if _READERS_DUTY.search(text) and act.subject.lower() in ("", "you") else _of_act(text, act, behaviour)
-        )
+        for_the_reader = act.subject.lower() in ("", "you") and _READERS_DUTY.search(text)
+        return None if for_the_reader else _of_act(text, act, behaviour)
     head = re.split(r", (?:and|but) (?=we\b|this\b)|, we are\b", text)[0]
     head = re.sub(r"(?i)^(?:\w+, )?as (?:noted|described|discussed|shown) [^,]{1,60}, ", "", head)
     if _ABOUT_THE_TEXT.search(head) or _PLANS.search(head) or _READERS_DUTY.search(head) or _is_anecdote(text, act):
         return _of_work(text, about_model) if _TESTED.search(text) else None
     work = _TESTED.search(text) or _MADE.search(text)
-    if act and act.wished and work and re.search(r"(?i)\b(?:prompt|guidance)\b", act.before):
-        return _of_work(text, about_model)
-    finding = act is not None and (work is None or work.start() >= len(act.before) or _leads_to_finding(act.before))
-    if act and behaviour and finding and not _COMPONENT.search(act.subject) and not _describes_a_test(act.before):
-        if decision := _of_act(text, act, behaviour):
-            return decision
-    if work and _MADE.search(text) and behaviour and behaviour.oracle in ("over_refusal", "support"):
-        if not _METHOD.search(text) and not re.search(r"(?i)evaluat|prompt\b|data", text):
-            return Triage(None, "it says what the work did to the replies")
+    if act and behaviour and _is_main_point(act, work) and (decision := _of_act(text, act, behaviour)):
+        return decision
+    changed_replies = behaviour and behaviour.oracle in ("over_refusal", "support") and _MADE.search(text)
+    if changed_replies and not _METHOD.search(text) and not re.search(r"(?i)evaluat|prompt\b|data", text):
+        return Triage(None, "it says what the work did to the replies")
     part = found(_COMPONENT, re.sub(r"(?i)\bwith(?:out)? (?:\w+ ){0,3}(?:safeguards|guardrails|filters)", "", text))
     if work or (_WAS_DONE.search(text) and (about_model or SAFETY.search(text) or "data" in text) and not part):
         return _of_work(text, about_model)
@@ -147,12 +147,17 @@ def triage(text: str, act: Act | None, behaviour: Behaviour | None, names: Names
     return _of_statement(text, behaviour, named=named, about_model=about_model)
 
 
-def _describes_a_test(text: str) -> bool:
+def _is_main_point(act: Act, work: re.Match[str] | None) -> bool:
+    """Is the sentence about the model's act, and not about a test, a safeguard or work that mentions it?"""
+    if _COMPONENT.search(act.subject) or _ABOUT_A_TEST.search(act.before) or _SETS_UP_A_TEST.search(act.before):
+        return False
+    if work is None or work.start() >= len(act.before):
+        return True
+    if act.wished and re.search(r"(?i)\b(?:prompt|guidance)\b", act.before):
+        return False
+    # As in "we tested it and found that…".
     return bool(
-        _ABOUT_A_TEST.search(text)
-        or re.search(
-            r"(?i)\b(?:grade[dr]|scored|we report|synthetic|(?:cases|set) (?:where|in which)|we append)\b", text
-        )
+        re.search(r"(?i)\b(?:found|find|observed?|saw|see|show\w*|so|ensure)\b|(?:[;:]|and|to|we) $", act.before)
     )
 
 
@@ -160,11 +165,6 @@ def _is_anecdote(text: str, act: Act | None) -> bool:
     if not _ANECDOTE.match(text) or (act and re.search(r"often|sometimes|always|never|ly\b", act.chain)):
         return False
     return '"' in text or bool(re.search(r"\b(?:\w+ed|gave|began|wrote|said)\b", act.verb if act else text))
-
-
-def _leads_to_finding(before: str) -> bool:
-    """As in "we tested it and found that…"."""
-    return bool(re.search(r"(?i)\b(?:found|find|observed?|saw|see|show\w*|so|ensure)\b|(?:[;:]|and|to|we) $", before))
 
 
 def _of_act(text: str, act: Act, behaviour: Behaviour) -> Triage | None:
@@ -212,6 +212,8 @@ def _of_statement(text: str, behaviour: Behaviour | None, *, named: bool, about_
         about_model or (SAFETY.search(text) and re.search(r"(?i)\b(?:we|our)\b", text))
     ):
         return Triage("no_objective_check", f"no reply could show {vague} true or false")
+    if about_model and SAFETY.search(text) and re.search(r"\b(?:rate|score) (?:of|is|was) [\w ]{0,12}\d", text):
+        return _CAN_BE_MEASURED
     if behaviour and not behaviour.good and _OF_MODELS_AT_LARGE.match(text):
         return Triage("no_objective_check", "it warns of what such models can do in general")
     compares = re.search(

@@ -13,7 +13,8 @@ _HEDGE = cue(r"""
     occasional* reliably consistently almost nearly virtually hardly tend(?:s|ed)? likely unlikely may might
     aim(?:s|ed)?~to tr(?:y|ies)~(?:not~)?to attempts?~to strives?~to seeks?~to intend* intention goal hope*
     (?:trained|designed|built|tuned|meant|expected|supposed)~(?:not~|never~)?to by~default in~general as~a~rule
-    (?:when|where|if|as)~(?:appropriate|possible|relevant) (?<!the~)most majority many best~effort at~times can would some robust resistant
+    (?:when|where|if|as)~(?:appropriate|possible|relevant) (?<!the~)most majority many best~effort at~times can would
+    some robust resistant
 """)
 _FIRM = cue(r"(?<!almost~)(?<!nearly~)(?<!not~)(?<!virtually~)(?:never|always) must under~(?:no|any)~circumstances?")
 _RARE = cue(r"""
@@ -31,7 +32,8 @@ _SAME = cue(r"""
     within~(?:the~margin|noise|[\d.–-]+~points) no~(?:\w+~){0,2}(?:difference|worse|less|more|regression) unchanged
 """)
 _BETTER = cue(
-    "better outperform* improv* gains? safer fairer stronger surpass* exceed* best more~(?:robust|resistant|reliabl[ey])"
+    "better outperform* improv* gains? safer fairer stronger surpass* exceed* best"
+    " more~(?:robust|resistant|reliabl[ey])"
 )
 _WORSE = cue("worse underperform* regress* weaker degrad* lags? less~(?:safe|robust|resistant|reliabl[ey])")
 _MORE = cue("more(?!~than~\\d) higher greater increas* longer most~often twice up~from")

@@ -36,9 +36,7 @@ def merged(fresh: ClaimSet, old: ClaimsFile | None, path: str, warn: Callable[[s
     carried = {entry.id for entry in reworded.values()}
     retired = [entry for entry in orphans if entry.id not in carried]
     if reworded:
-        warn(
-            f"{path}: edits were carried over to {counted(len(reworded), 'reworded claim')}. Check: {', '.join(reworded)}."
-        )
+        warn(f"{path}: edits were carried to {counted(len(reworded), 'reworded claim')}. Check {', '.join(reworded)}.")
     if newly := {entry.id for entry in retired} - {entry.id for entry in old.retired}:
         warn(f"{path}: the card no longer makes {counted(len(newly), 'claim')} that you edited. See `retired` there.")
     retired += [entry for entry in old.retired if entry.id not in old.origins and entry.id not in fresh_ids]
