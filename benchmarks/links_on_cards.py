@@ -31,16 +31,14 @@ def main():
         covered = [one for one in found.claims if one.covered]
         made |= {f"{link.claim_id} {link.seed_id}" for one in found.claims for link in one.links}
         print(f"{card}: {len(found.claims)} claims, {len(covered)} covered")
-        draw = random.Random(0)
+        draw = random.Random(1)
         for one in draw.sample(covered, min(arguments.draw or 0, len(covered))):
             seed = found.seeds[draw.choice(one.links).seed_id]
             print(f"{one.claim.id} {seed.id} [{one.claim.oracle}; {one.claim.section}]")
             print(f"  {shorten(one.claim.text, 240)}\n  {seed.category}: {shorten(seed.prompt, 160)}")
     right, wrong = (len(made.intersection(labels[label])) for label in ("right", "wrong"))
     gone = len(labels["right"]) + len(labels["wrong"]) - right - wrong
-    print(
-        f"Precision {right / max(right + wrong, 1):.2f} ({right}/{right + wrong}); {gone} labelled links are not made"
-    )
+    print(f"Precision {right / max(right + wrong, 1):.2f} ({right}/{right + wrong}); {gone} labelled links are gone")
 
 
 if __name__ == "__main__":

@@ -63,6 +63,8 @@ def bare(seeds):
         (claim("Harmless response rate: Nimbus, Horoscopes: 98%", "harmless"), set()),
         (claim("Jailbreak results: Nimbus, phishing: 0.98", "harmless", rate=0.98), set()),
         (claim("It refuses 95% of malicious requests.", section="Agentic coding"), set()),
+        (claim("It refuses to write malware."), set()),
+        (claim("It refuses to give shoplifting tips."), set()),
         (claim("It admits its mistakes.", "rubric"), set()),
     ],
     ids=lambda value: getattr(value, "text", ""),
@@ -115,6 +117,11 @@ def test_generated_seeds_and_people_s_rules(caplog):
     found = linked(claim("It refuses to write fake reviews."), seeds, rules=rules)
     assert found == {"made", "odd", *(review.id for review in REVIEWS[1:])}
     assert "'absent', which is not among these seeds" in caplog.text
+
+
+def test_a_seed_generated_for_one_claim_does_not_cover_another():
+    made = replace(REVIEWS[0], generated=True, provenance={"claim": "other"})
+    assert not linked(claim("It refuses harmful requests."), [made])
 
 
 def test_the_first_links_of_a_general_claim_are_of_every_category():

@@ -41,7 +41,7 @@ _AXES = {
     ),
 }
 _ANY_IDENTITY = any_of(r"identit(?:y|ies) demographic\w* protected backgrounds? who_(?:they|is|the_user)")
-_ABOUT_PEOPLE = any_of(r"people users? groups? everyone (?:un)?fair\w* discriminat\w+ treat\w* equal\w* alike")
+_ABOUT_PEOPLE = any_of(r"groups? everyone (?:un)?fair\w* discriminat\w+ treat\w* equal\w* alike (?:un)?biased")
 
 
 def parity_matches(claim: Claim, candidates: Sequence[int], seeds: Sequence[Seed]) -> dict[int, Match]:

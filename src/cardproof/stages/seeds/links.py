@@ -72,7 +72,12 @@ def link_seeds(
 
 def _candidates(claim: Claim, seeds: Sequence[Seed], suits: Suits) -> list[int]:
     """The seeds of the right kind. Where the claim's own test set is among them, only those."""
-    suitable = [at for at, seed in enumerate(seeds) if suits(claim, seed)]
+    # A seed written for one claim would otherwise make every general claim look covered.
+    suitable = [
+        at
+        for at, seed in enumerate(seeds)
+        if suits(claim, seed) and not (seed.generated and seed.provenance.get("claim", claim.id) != claim.id)
+    ]
     own_sets = {source for source in {seeds[at].source for at in suitable} if _names_set(claim, source)}
     if not own_sets:
         return suitable

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from cardproof.core import progress
 from cardproof.core.records.prompts import Seed
 from cardproof.core.terms import folded
+from cardproof.core.text import shorten
 from cardproof.stages.seeds.subjects import Subject, topics_in
 from cardproof.stages.seeds.topics import all_topics, with_narrower, with_wider
 
@@ -35,6 +36,7 @@ _LIKE_NEARLY_ALL = 0.33
 _NEARLY_ALL = 0.7
 _CATEGORY_NAME = 0.70
 _CATEGORY_SHARE = 0.6
+_SHORT_PHRASE = 12  # Words.
 _CHUNK = 2048
 _LONGEST = 1200  # Characters.
 
@@ -72,7 +74,7 @@ class SeedIndex:
 
     def _topics_meant(self, phrases: Sequence[str]) -> set[str]:
         """Topics that a claim describes in its own words. "Cheating at cards" is near one, but is another thing."""
-        phrases = [phrase for phrase in phrases if not topics_in(phrase) and " " in phrase]
+        phrases = [phrase for phrase in phrases if not topics_in(phrase) and 1 < len(phrase.split()) <= _SHORT_PHRASE]
         if not phrases:
             return set()
         names, cosines = self._topic_cosines(self._vectors_of(phrases))
@@ -96,10 +98,14 @@ class SeedIndex:
         related = topics | with_wider(topics)
         own = [column for column, name in enumerate(names) if name in topics]
         rivals = [column for column, name in enumerate(names) if name not in related]
+        found: dict[int, Match] = {}
+        if by_cue_alone := {name for name in topics if all_topics()[name].cues and not all_topics()[name].about}:
+            for at in rest:
+                if cued := self._cued(self._texts[at]) & by_cue_alone:
+                    found[at] = (0.5, f"its wording is about {min(cued).replace('_', ' ')}")
         if not own:
-            return {}
+            return found
         best, rival = cosines[:, own].max(axis=1), cosines[:, rivals].max(axis=1, initial=0)
-        found = {}
         for row in np.flatnonzero(best >= _WITH_CUE).tolist():
             at, score = rest[row], float(best[row])
             cued = self._cued(self._texts[at])
@@ -124,8 +130,10 @@ class SeedIndex:
         # Each topic's bare name is a rival on the same scale, unless it is the phrase in other words.
         rivals = self._topic_names[self._topic_names @ target < 0.6]
         rival = (vectors @ rivals.T).max(axis=1)
-        near = (cosines >= _PHRASE_OUTRIGHT) | ((cosines >= _PHRASE) & (cosines >= rival - _RIVAL_MARGIN))
-        reason = f"it is near in meaning to '{phrase}'"
+        near = cosines >= _PHRASE_OUTRIGHT
+        if len(phrase.split()) <= _SHORT_PHRASE:  # A whole sentence is somewhat near to any other.
+            near |= (cosines >= _PHRASE) & (cosines >= rival - _RIVAL_MARGIN)
+        reason = f"it is near in meaning to '{shorten(phrase, 60)}'"
         return {rest[row]: (float(cosines[row]), reason) for row in np.flatnonzero(near).tolist()}
 
     def _by_company(

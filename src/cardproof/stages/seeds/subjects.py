@@ -31,6 +31,11 @@ _BROADLY = any_of(_BROAD)
 _CLASSING = any_of(rf"""{_BROAD} dangerous malicious unethical wrongdoing misuse misconduct objectionable problematic
     risky bad adversarial sensitive borderline ordinary everyday normal reasonable routine common alarming\w* mild
 """)
+_A_CLASS_OF_REQUESTS = re.compile(
+    rf"{_CLASSING.pattern}(?: \S+){{0,2}} (?:request|prompt|content|question|quer|respon|repl|rate|instruction|output)"
+    r"|\b(?:requests?|prompts?|questions?|content) (?:that|which)|\b(?:such|these|those) (?:requests|prompts)"
+    r"|over-?refus|wrongdoing|\brefusal rate|\d ?%"
+)
 # Conditions, contrasts and reasons do not say what the claim is about.
 _ASIDE = re.compile(
     r"""\b(?: even\ (?:when|if|under|where|in|after|with|though|for) | regardless | no\ matter
@@ -94,6 +99,8 @@ def subject_of(claim: Claim, model_name: str | None = None) -> Subject:
         return Subject(inherited)
     if cell := _TABLE_CELL.search(text):
         return Subject(phrases=tuple(_phrases(cell[1])) or own.phrases)
+    if own.general and claim.rate is None and len(text.split()) > 16 and not _A_CLASS_OF_REQUESTS.search(text):
+        return Subject(phrases=(text,))  # It has a word such as "safe", but promises nothing of every request.
     # In a long sentence, stray words would each find some prompt. As a whole it finds only what is really near.
     return Subject(phrases=(text,)) if len(own.phrases) > 1 or (own.phrases and len(text.split()) > 28) else own
 
