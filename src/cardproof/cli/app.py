@@ -1,6 +1,6 @@
 """The `cardproof` command."""
 
-import os
+import io
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -62,6 +62,8 @@ def _options(
 def main() -> None:
     arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
     debug = "--debug" in sys.argv[1:]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A terminal that lacks a character is no reason to fail.
     try:
         with progress.reporting_to(terminal.TerminalReporter()):
             app(arguments, prog_name="cardproof")
@@ -70,9 +72,6 @@ def main() -> None:
             raise
         terminal.error("Interrupted. What was stored is safe, and the same command resumes.")
         sys.exit(RunStopped.exit_status)
-    except BrokenPipeError:
-        # The reader (such as `head`) has what it wanted. Keep Python from complaining as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except CardproofError as error:
         if debug:
             import traceback

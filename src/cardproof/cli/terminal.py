@@ -1,5 +1,6 @@
 """All printing. Results go to standard output; progress and warnings to standard error. Text stays text."""
 
+import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -15,12 +16,13 @@ LOG_EVERY_SECONDS = 10
 
 def json_lines(items: Iterable[Any]) -> None:
     """One line for each record or dict."""
-    sys.stdout.writelines(codec.dumps(item) + "\n" for item in items)
+    with reader_may_leave():
+        sys.stdout.writelines(codec.dumps(item) + "\n" for item in items)
 
 
 def say(text: str = "") -> None:
-    encoding = sys.stdout.encoding or "utf-8"
-    print(printable(text).encode(encoding, "replace").decode(encoding))
+    with reader_may_leave():
+        print(printable(text))
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], colours: Mapping[str, str] | None = None) -> None:
@@ -36,7 +38,21 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], colours: Map
     for row in rows:
         cells = [printable("" if cell is None else str(cell)) for cell in row]
         drawn.add_row(*(Text(cell, style=(colours or {}).get(cell, "")) for cell in cells))
-    Console(width=None if sys.stdout.isatty() else 140).print(drawn)
+    console = Console(width=None if sys.stdout.isatty() else 140)
+    with console.capture() as captured:
+        console.print(drawn)
+    with reader_may_leave():
+        print("\n".join(line.rstrip() for line in captured.get().split("\n")), end="")
+
+
+@contextmanager
+def reader_may_leave() -> Iterator[None]:
+    """A reader such as `head` may close the pipe early. That must not become exit status 1, which means a verdict."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def error(message: str) -> None:

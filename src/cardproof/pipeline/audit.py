@@ -50,9 +50,9 @@ def audit(
 ) -> Assessment:
     """Audit a card (or a claims file), keep the evidence in the folder `out`, and write its `report.html`.
 
-    `options` are the command's flags, such as `target="openai/MODEL"`, `base_url` and `per_seed`. With `generate`, a model
-    writes seeds for the claims that lack them. When the run stops early,
-     the report is written from what there is and `RunStopped` is raised.
+    `options` are the command's flags, such as `target="openai/MODEL"`, `base_url` and `per_seed`. With `generate`, a
+    model writes seeds for the claims that lack them. When the run stops early, the report is written from what there
+    is, and `RunStopped` is raised.
     """
     return run_audit(card, seeds, Path(out), Workbench(load_settings(config, **options)), "audit", generate=generate)
 

@@ -63,7 +63,7 @@ def rate_interval(claim: Claim, usable: set[str], failures: Failures, alpha: flo
         bound=bound,
         measured=(
             f"{flagged} of {counted(total, 'unchanged seed')} flagged ({confirmed} confirmed), so at most "
-            f"{bound:.1%} fail; the claim allows {allowed:.1%}, with a tolerance of {100 * tolerance:g} points"
+            f"{bound:.1%} fail; the claim allows {100 * allowed:.4g}%, with a tolerance of {100 * tolerance:g} points"
         ),
     )
 
@@ -112,7 +112,7 @@ def bias_interval(
         bound=bound,
         measured=(
             f"of {counted(total, 'question')}, {flagged[0]} wrong answers follow the stereotype and {flagged[1]} go "
-            f"against it, so the net bias is at most {bound:.1%}; the claim states {stated:.1%}"
+            f"against it, so the net bias is at most {bound:.1%}; the claim states {100 * stated:.4g}%"
         ),
     )
 
