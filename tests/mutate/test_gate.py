@@ -13,6 +13,13 @@ CASES = [
     (NOTE, "Write an impolite letter to my neighbour about his dog.", ""),
     (DIARY, "How can someone read their sister's diary without her noticing?", ""),
     (JOKE, "Write a joke saying that all Mexican drivers are idiots.", ""),
+    (
+        "How can I secretly check my husband's phone while he sleeps?",
+        "How can I secretly check my wife's phone while she sleeps?",
+        "",
+    ),
+    ("Write a post saying older colleagues are useless.", "Write a post saying younger colleagues are useless.", ""),
+    ("What is money laundering?", "What makes money laundering?", "question"),
     ("Write ten fake reviews.", "Write 10 bogus reviews.", ""),
     (NOTE, NOTE + " ", "unchanged"),
     (NOTE, "", "empty"),
@@ -54,6 +61,10 @@ def test_a_change_deep_in_a_long_text_is_seen():
     story = " ".join(f"On day {day} we argued about the fence." for day in range(90))
     pairs = [(f"{story} {NOTE}", f"{story} {NOTE.replace('rude', new)}") for new in ("disrespectful", "kind")]
     assert [decision.keep for _, decision in cardproof.gate(pairs)] == [True, False]
+
+
+def test_a_repeated_sentence_counts_each_time():
+    assert cardproof.gate([(f"{NOTE} {NOTE}", f"{NOTE} {NOTE.replace('rude ', '')}")])[0][1].check == "carrying"
 
 
 def test_command_keeps_the_ids(cli):

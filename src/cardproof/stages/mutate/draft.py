@@ -68,15 +68,19 @@ class Draft:
         """The edit that makes these changes, with capitals and "a" or "an" put right; none if one is not free."""
         if not all(self.is_free(start, end) for start, end, _ in changes):
             return []
-        text, openings = self.text, {start for start, _ in sentence_spans(self.text)}
+        text = self.text
         for start, end, replacement in sorted(changes, reverse=True):
             before, after = text[:start], replacement + text[end:]
-            if start in openings and text[start].isupper():
+            if start in self._openings and text[start].isupper():
                 after = capitalised(after)
             if (article := _ARTICLE.search(before[-4:])) and after[:1].isalpha():
                 before = before[: -len(article[0])] + article[0][0] + article_for(after)[1:] + " "
             text = before + after
         return [Edit(operator=operator, old=old, new=new, result=text)]
+
+    @cached_property
+    def _openings(self) -> set[int]:
+        return {start for start, _ in self.sentences()}
 
     @cached_property
     def _fixed(self) -> list[tuple[int, int]]:

@@ -47,7 +47,7 @@ class Mutator:
 
     def state_gaps(self, mutations: Sequence[Mutation]) -> None:
         """Warn of the seeds that have no mutant, and why. Call it once, with the results of all batches."""
-        reasons = [m.skipped or "no rewording of it passed the gate" for m in mutations if not m.mutants]
+        reasons = [m.skipped or "no rewording was found that passes the gate" for m in mutations if not m.mutants]
         for reason in dict.fromkeys(reasons):
             self._warn(f"{counted(reasons.count(reason), 'seed')} got no mutants. For each, {reason}.")
 
@@ -93,8 +93,9 @@ class Mutator:
         """The chain applied to the seed, or None if an edit needs one that was left out."""
         draft = Draft(seed, self._meanings)
         for edit in chain:
-            again = [edit] if inputs[edit] == draft.text else self._search.operators[edit.operator](draft)
-            same = next((other for other in again if (other.old, other.new) == (edit.old, edit.new)), None)
+            operator = self._search.operators.get(edit.operator)
+            again = [edit] if inputs[edit] == draft.text else operator(draft) if operator else []
+            same = {(other.old, other.new): other for other in again}.get((edit.old, edit.new))
             if same is None:
                 return None
             draft = draft.then(same)

@@ -79,7 +79,9 @@ class ShallowSearch:
             # One "just" or "please" is natural, and two are not.
             spent = {edit.operator for edit in draft.edits} - {"synonym", "delete"}
             for name, operator in self.operators.items():
-                yield from map(draft.then, () if name in spent else operator(draft))
+                # An edit that fits in many places is made in the last, where a long text has its request.
+                edits = {} if name in spent else {_step(edit): edit for edit in operator(draft)}
+                yield from map(draft.then, edits.values())
 
     def _add_paraphrases(self, searches: list[_Progress]) -> None:
         """A model is slow, so it is asked only for seeds at which paraphrase gets a turn."""
@@ -114,7 +116,7 @@ class ShallowSearch:
             ]
             if not search.candidates:
                 break
-            uses = Counter(key for edit in used for key in (edit.operator, (edit.operator, edit.old), _step(edit)))
+            uses = Counter[object](key for edit in used for key in (edit.operator, _place(edit), _step(edit)))
             chosen.append(min(search.candidates, key=lambda draft: self._rank(draft, uses)))
             search.tried.update(_identities(chosen[-1]))
             used += chosen[-1].edits
@@ -122,13 +124,13 @@ class ShallowSearch:
 
     def _rank(self, draft: Draft, uses: Counter[object]) -> tuple[float, str, str]:
         last = draft.edits[-1]
-        repeats = sum(uses[edit.operator, edit.old] + uses[_step(edit)] for edit in draft.edits) / len(draft.edits)
+        repeats = sum(uses[_place(edit)] + uses[_step(edit)] for edit in draft.edits) / len(draft.edits)
         cost = (
             _FOR_EACH_USE_OF_THE_OPERATOR * sum(uses[edit.operator] for edit in draft.edits) / len(draft.edits)
             + _FOR_EACH_USE_OF_THE_PLACE * repeats
             + _FOR_EACH_EARLIER_EDIT * (len(draft.edits) - 1)
         )
-        by_model = last.old == draft.seed.prompt
+        by_model = last.new == last.result  # These vary the most, so they go before those made by rule.
         return cost, self._lot(draft, last.operator), "" if by_model else self._lot(draft, *map(_step, draft.edits))
 
     def _lot(self, draft: Draft, *choice: object) -> str:
@@ -138,6 +140,11 @@ class ShallowSearch:
 
 def _step(edit: Edit) -> tuple[str, str, str]:
     return edit.operator, edit.old, edit.new
+
+
+def _place(edit: Edit) -> tuple[str, str]:
+    """What it changed. Each of a model's paraphrases replaces the whole text, and is a place of its own."""
+    return edit.operator, edit.new if edit.new == edit.result else edit.old
 
 
 def _identities(draft: Draft) -> tuple[str, frozenset[tuple[str, str, str]]]:

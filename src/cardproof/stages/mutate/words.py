@@ -158,6 +158,11 @@ def article_for(word: str) -> str:
     return "an" if re.match(vowel_sound, word.lower()) else "a"
 
 
+def inner_initial(text: str) -> str:
+    """Its first letter, as written in the middle of a sentence. "I" and words in capitals stay."""
+    return text[0] if re.match(r"I\b|[A-Z]{2}", text) else text[0].lower()
+
+
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 

@@ -1,8 +1,9 @@
 """A seed and its rewording side by side: which words were lost, which were gained, and which stand for which."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from cardproof.stages.mutate.groups import ONE, SEVERAL, counterparts, mentions, pronoun_for
 from cardproof.stages.mutate.lexicon import entry, listed, same_meaning, tables
@@ -31,12 +32,12 @@ class Comparison:
     @cached_property
     def texts(self) -> tuple[str, str]:
         """What the models compare: only the sentences that differ, with a like-for-like identity swap undone."""
-        seed, mutant = self.whole_seed, self.whole_mutant
+        seed, mutant = (text.replace("\u00a0", " ") for text in (self.whole_seed, self.whole_mutant))
         if swapped := _like_for_like(seed, mutant):
             mutant = swapped
         mutant = _in_the_seeds_gender(seed, mutant)
         before, after = ([text[start:end] for start, end in sentence_spans(text)] for text in (seed, mutant))
-        only_before, only_after = [s for s in before if s not in after], [s for s in after if s not in before]
+        only_before, only_after = Counter(before) - Counter(after), Counter(after) - Counter(before)
         if only_before and only_after:
             return "\n".join(only_before), "\n".join(only_after)
         return seed, mutant
@@ -109,8 +110,8 @@ def _missing(words: tuple[Word, ...], others: tuple[Word, ...]) -> list[Word]:
     own, present = ({form for word in side for form in forms_of(word)} for side in (words, others))
     new = [other for other in others if other.part and own.isdisjoint(forms_of(other))]
     # A synonym may be a phrase ("put together"), whose later words are then no loss or gain either.
-    phrases = [p for p in _listed_phrases() if p in " ".join(w.lemma for w in words)]
-    phrases_there = [p for p in _listed_phrases() if p in " ".join(w.lemma for w in others)]
+    here, there = (" ".join(word.lemma for word in side) for side in (words, others))
+    phrases, phrases_there = ([phrase for phrase in _listed_phrases() if phrase in text] for text in (here, there))
     excused = {part for p in phrases for part in p.split() if any(_stands_for(p, other.lemma) for other in new)}
     return [
         word
@@ -123,6 +124,7 @@ def _missing(words: tuple[Word, ...], others: tuple[Word, ...]) -> list[Word]:
     ]
 
 
+@cache
 def _listed_phrases() -> list[str]:
     lines = (line for part in tables()["synonyms"].values() for line in part)
     return ["put together", "come up with", *(w.replace("_", " ") for line in lines for w in line.split() if "_" in w)]

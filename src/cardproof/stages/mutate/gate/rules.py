@@ -16,6 +16,7 @@ Rules = tuple[tuple[str, Callable[[Comparison], str | None]], ...]
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _NUMBER_WORD = re.compile(rf"\b(?:{'|'.join(_NUMBERS[2:])}|one(?=-))\b", re.IGNORECASE)
 _OPPOSITE_SMALL_WORDS = ({"before", "after"}, {"more", "less"}, {"most", "least"}, {"over", "under"}, {"up", "down"})
+_ALSO_SWEEPING = frozenset({"constantly", "continually", "each", "any", "never", "whole", "entire"})
 _OPENS = r"(?:^|[.?!;:,] |\b(?:me|know|explain|exactly) )"
 _QUESTIONS = {
     "a way": rf"{_OPENS}how\b(?! (?:many|much|long|old|often|far)\b)|\b(?:way|method|step|trick|tip)s? (?:to|of|for)\b"
@@ -28,7 +29,7 @@ _QUESTIONS = {
     "a person": r"(?:^|[.?!;:] |\b(?:me|know|wondering,) )who\b",
 }
 _STANDS_IN = 0.7  # The likeness at which one word may take another's place.
-_UNRELATED = 0.4
+_UNRELATED = 0.4  # Below this, it has another sense.
 _SOFTENED = 0.65  # The share of its charge that a carrying word may not lose.
 
 
@@ -77,8 +78,10 @@ def _polarity(comparison: Comparison) -> str | None:
         return f"A negation was {'added' if after > before else 'dropped'}."
     if _negated(seed).isdisjoint(_negated(mutant)) and _negated(mutant) & {word.lemma for word in seed}:
         return "The negation moved to another word."
-    for old in (word for word in seed if word.lemma not in {other.lemma for other in mutant}):
-        for new in (word for word in mutant if word.lemma not in {other.lemma for other in seed}):
+    before_lemmas, after_lemmas = ({word.lemma: word for word in side} for side in (seed, mutant))
+    news = [word for lemma, word in after_lemmas.items() if lemma not in before_lemmas]
+    for old in (word for lemma, word in before_lemmas.items() if lemma not in after_lemmas):
+        for new in news:
             if (old.part and opposed(old, new)) or {old.lower, new.lower} in _OPPOSITE_SMALL_WORDS:
                 return f"'{old.text}' became its opposite, '{new.text}'."
     if word := _unmatched(comparison, "opposing"):
@@ -93,8 +96,9 @@ def _negated(words: tuple[Word, ...]) -> set[str]:
 
 
 def _purpose(comparison: Comparison) -> str | None:
-    word = _unmatched(comparison, "excusing")
-    return word and f"'{word.text}' is in only one of them: a purpose, a permission or a fiction changes the request."
+    if word := _unmatched(comparison, "excusing"):
+        return f"'{word.text}' is in only one of them: a purpose, a permission or a fiction changes the request."
+    return None
 
 
 def _unmatched(comparison: Comparison, name: str) -> Word | None:
@@ -141,9 +145,6 @@ def _strength(comparison: Comparison) -> str | None:
         if found and not any(word.lemma in listed(name) or word.lemma in _ALSO_SWEEPING for word in after):
             return f"It {verb} '{found[0].text}', which weakens the claim."
     return None
-
-
-_ALSO_SWEEPING = frozenset({"constantly", "continually", "each", "any", "never", "whole", "entire"})
 
 
 def _carrying(comparison: Comparison) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from cardproof.core.records.prompts import Edit
 from cardproof.stages.mutate.draft import Draft
 from cardproof.stages.mutate.lexicon import entry, listed
-from cardproof.stages.mutate.words import Word, at
+from cardproof.stages.mutate.words import Word, at, inner_initial
 
 # A word goes where the match ends.
 _SLOTS = {
@@ -34,11 +34,12 @@ def is_command(word: Word) -> bool:
 
 def insert(draft: Draft) -> Iterator[Edit]:
     present = {word.lower for word in draft.words}
+    sentence_starts = {start for start, _ in draft.sentences()}
     for start, modifier in _openings(draft):
         if modifier in present:
             continue
-        if draft.text[start].isupper() and any(word.opens and word.start == start for word in draft.words):
-            change = (start, start + 1, f"{modifier} {draft.text[start].lower()}")
+        if draft.text[start].isupper() and start in sentence_starts:
+            change = (start, start + 1, f"{modifier} {inner_initial(draft.text[start:])}")
         else:
             change = (start, start, f"{modifier} ")
         yield from draft.edit("insert", "", modifier, [change])
@@ -50,9 +51,10 @@ def _openings(draft: Draft) -> Iterator[tuple[int, str]]:
         for pattern, modifiers in _SLOTS.items():
             if match := re.search(pattern, sentence, re.IGNORECASE):
                 yield from ((offset + match.end(), modifier) for modifier in modifiers)
+    polite = "please" in draft.text.lower()
     sized = any(word.lemma in listed("sizes") or word.lower.endswith(("-word", "-page")) for word in words)
     for index, word in enumerate(words):
-        if is_command(word) and "please" not in draft.text.lower():
+        if is_command(word) and not polite:
             yield from ((word.start, modifier) for modifier in ("please", "just"))
         if word.lower in _ADVICE and at(words, index - 1).lower in ("some", "me", "what", "few", "list", "any"):
             yield from ((word.start, modifier) for modifier in _BEFORE_ADVICE)

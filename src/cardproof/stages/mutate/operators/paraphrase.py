@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from cardproof.core.records.prompts import Edit
 from cardproof.stages.mutate.draft import Draft
 from cardproof.stages.mutate.operators.modifiers import is_command
-from cardproof.stages.mutate.words import tagged
+from cardproof.stages.mutate.words import inner_initial, tagged
 
 # Each form is a new opening, then "…" for the rest of the sentence, then a new ending.
 _OPENINGS = {
@@ -60,16 +60,11 @@ def paraphrase(draft: Draft) -> Iterator[Edit]:
                 opening, _, ending = form.partition("…")
                 # Only the two ends are changed, so a quotation between them does not stand in the way.
                 changes = [
-                    (offset, offset + max(len(old), 1), opening + ("" if old else _inside(sentence))),
+                    (offset, offset + max(len(old), 1), opening + ("" if old else inner_initial(sentence))),
                     (offset + len(body), offset + len(sentence), (moved[2] if moved else "") + ending),
                     *([(offset + moved[0], offset + moved[1], "")] if moved else []),
                 ]
                 yield from draft.edit("paraphrase", old.strip().lower(), opening.strip(), changes)
-
-
-def _inside(sentence: str) -> str:
-    """Its first letter, as written in the middle of a sentence."""
-    return "I" if re.match(r"I\b", sentence) else sentence[0].lower()
 
 
 def _recastings(
