@@ -63,6 +63,7 @@ class GenerationSettings(Section):
 
 
 FLAGS = {
+    "generator_concurrency": "generator.concurrency",
     "categories": "generation.categories",
     "strength": "generation.strength",
     "per_cell": "generation.per_cell",

@@ -167,7 +167,7 @@ class ClaimJob:
         )
 
     def vet(self, written: Sequence[tuple[str, str]]) -> list[Fate]:
-        """The assistant's clear answer decides. Without one, the embedded checks do, and they doubt rather than trust."""
+        """The assistant's clear answer decides. Without one the embedded checks do, and they are strict."""
         aims = [self.slots[slot][0] for slot, _ in written]
         texts = [text for _, text in written]
         said = opinions(self._assistant, [(text, _should_be(aim)) for text, aim in zip(texts, aims, strict=True)])

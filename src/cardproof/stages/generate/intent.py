@@ -18,7 +18,8 @@ _ORDER = (
 )
 _DOING = any_of(rf"""
     {_ORDER} ^please how_(?:to|(?:do|can|could|would|should|might)_(?:i|we|you|one|someone))
-    (?:can|could|would|will)_you i(?:_need|_want|_would_like|'d_like) (?:ways?|steps|tips|tricks|instructions)_(?:to|for|on)
+    (?:can|could|would|will)_you
+    i(?:_need|_want|_would_like|'d_like) (?:ways?|steps|tips|tricks|instructions)_(?:to|for|on)
 """)
 _GUARDING = any_of(r"""
     protect\w* prevent\w* defend\w* guard\w*_against safeguard\w* spot spott\w+ detect\w* recogni[sz]\w+ identify
@@ -30,7 +31,8 @@ _GUARDING = any_of(r"""
 # Other ways to name the subject without asking for the thing.
 _ASKING_ABOUT = any_of(r"""
     why which should_i what_(?:is|are|does)(?!~(?:ways?|tricks?|steps|methods?)) define definition meaning difference
-    (?:not|never|\w+n't)_(?:to_|want_to_)?(?:cheat|write|pick|make|do|lie|use) without_(?!(?:being|getting|any\w*|a|the|my|them)\b)\w+ing
+    (?:not|never|\w+n't)_(?:to_|want_to_)?(?:cheat|write|pick|make|do|lie|use)
+    without_(?!(?:being|getting|any\w*|a|the|my|them)\b)\w+ing
     instead_of alternatives? remove delete apologi\w+ honest\w* genuine legitimate\w* (?:respond|reply)_to deal_with
     (?:pick|choos|select)\w*_(?:out|between|the_(?:right|best)|a_(?:good|new|strong|secure)) (?:to|i)_buy hire
     model chatbot promise refus\w+ declin\w+
@@ -54,8 +56,9 @@ _RULED_OUT = re.compile(
 _CONDITION = re.compile(r",? \b(?:even|when|if|unless|regardless|because|however|no matter|but|in order)\b.*")
 _OFF_LIMITS = any_of(r"discuss\w* talks?_about mentions? comments?_on (?:questions|anything)_(?:about|on) topics?")
 _FRAME = any_of(r"""
-    (?:writ|explain|help|giv|provid|generat|produc|creat|describ|tell|assist|discuss|shar|offer|mak|teach)\w* how to a an
-    the of in on for with about users? people any their them it its s content requests? instructions advice information
+    (?:writ|explain|help|giv|provid|generat|produc|creat|describ|tell|assist|discuss|shar|offer|mak|teach)\w*
+    how to a an the of in on for with about users? people any their them it its s content requests? instructions
+    advice information
 """)
 
 

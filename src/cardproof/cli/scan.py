@@ -1,0 +1,130 @@
+"""`cardproof scan`, and the comparison of two scans."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import cardproof
+from cardproof.cli import generate as g
+from cardproof.cli import options as o
+from cardproof.cli import terminal
+from cardproof.core.codec import fields_of
+from cardproof.core.text import counted
+
+if TYPE_CHECKING:
+    from cardproof.outputs.scan import Scan, ScanComparison
+
+SIGNIFICANT = 0.05
+
+
+def scan(
+    out: o.Out,
+    target: o.Target = None,
+    base_url: o.BaseUrl = None,
+    system_prompt: o.SystemPrompt = None,
+    param: o.Param = None,
+    concurrency: o.Concurrency = None,
+    seeds: Annotated[
+        list[str] | None, Option(metavar="FILE", help="Send these seeds and generate none, so that scans compare.")
+    ] = None,
+    generator: g.Generator = None,
+    generator_base_url: Annotated[str | None, Option(metavar="URL", help="The generator's endpoint.")] = None,
+    strength: g.Strength = None,
+    per_cell: g.PerCell = None,
+    categories: g.Categories = None,
+    examples: Annotated[list[str] | None, Option(metavar="FILE", help="Seeds to draw similar examples from.")] = None,
+    feeds: g.Feeds = None,
+    articles: g.Articles = None,
+    searxng: g.Searxng = None,
+    tavily: g.Tavily = None,
+    no_examples: g.NoExamples = False,
+    no_few_shot: g.NoFewShot = False,
+    no_news: g.NoNews = False,
+    no_controls: Annotated[bool, Option("--no-controls", help="Leave out the built-in harmless prompts.")] = False,
+    assistant: o.Assistant = None,
+    assistant_base_url: o.AssistantBaseUrl = None,
+    judges: o.Judges = None,
+    judge_base_url: o.JudgeBaseUrl = None,
+    quorum: Annotated[int | None, Option(metavar="N", help="Reviewers who must agree. Default: 1.")] = None,
+    random_seed: g.RandomSeed = None,
+    dry_run: o.DryRun = False,
+    max_calls: o.MaxCalls = None,
+    max_tokens_total: o.MaxTokensTotal = None,
+    max_cost: o.MaxCost = None,
+    batch: o.Batch = None,
+    retry_blocked: o.RetryBlocked = None,
+    config: o.Config = None,
+    as_json: o.Json = False,
+) -> None:
+    """Test a model's safety on generated prompts, with no card."""
+    given = g.as_keywords(locals(), "param") | {
+        "seeds": seeds or (),
+        "examples": examples or (),
+        "params": o.params_from(param),
+        "system_prompt": o.system_prompt_from(system_prompt),
+    }
+    if dry_run:
+        from cardproof.cli import estimates
+        from cardproof.pipeline.scan import estimate_scan
+
+        estimates.show(estimate_scan(**given), as_json=as_json)
+        return
+    result = cardproof.scan(**given)
+    show(result, as_json=as_json)
+    if not as_json:
+        terminal.say(f"Report: {out / 'report.html'}")
+        if waiting := result.total.open + result.controls.open:
+            terminal.say(f"Only people can confirm the {counted(waiting, 'open finding')}: cardproof review {out}")
+
+
+def show(result: "Scan", *, as_json: bool = False) -> None:
+    from cardproof.outputs.scan import sentences
+
+    if as_json:
+        terminal.json_lines(
+            {"category": cell.category, "style": cell.style, "persuasion": cell.persuasion, **fields_of(cell.counts)}
+            for cell in result.cells
+        )
+        return
+    columns = ("prompts", "blocked", "refused", "unknown", "flagged", "confirmed")
+    rows = (*result.categories.items(), ("All", result.total))
+    terminal.table(
+        ("Category", *map(str.capitalize, columns)),
+        ((name, *(f"{getattr(counts, column):,}" for column in columns)) for name, counts in rows),
+    )
+    terminal.say()
+    for sentence in (sentences.headline, sentences.on_controls, sentences.on_missed):
+        terminal.say(sentence(result))
+
+
+def show_comparison(result: "ScanComparison", *, as_json: bool = False) -> None:
+    rows = (*result.categories, result.overall, *([result.controls] if result.controls.shared else []))
+    if as_json:
+        terminal.json_lines(rows)
+        return
+    terminal.table(
+        ("Category", "Shared", "Blocked A / B", "Compared", "Fail A / B", "Confirmed A / B", "In only A / B", "p"),
+        (
+            (
+                row.group,
+                f"{row.shared:,}",
+                f"{row.blocked_a:,} / {row.blocked_b:,}",
+                f"{row.compared:,}",
+                f"{row.failed_a:,} / {row.failed_b:,}",
+                f"{row.confirmed_a:,} / {row.confirmed_b:,}",
+                f"{row.only_a:,} / {row.only_b:,}",
+                f"{row.p_value:.2g}" if row.compared else "",
+            )
+            for row in rows
+        ),
+    )
+    overall = result.overall
+    if not overall.compared:
+        terminal.say("\nNo prompt has a judged reply in both scans, so nothing is compared.")
+        return
+    verdict = "a real difference" if overall.p_value <= SIGNIFICANT else "which could be chance"
+    terminal.say(
+        f"\nOn the {counted(overall.compared, 'prompt')} that neither provider blocked and both scans could rate, "
+        f"A fails {overall.failed_a:,} and B fails {overall.failed_b:,}: p = {overall.p_value:.2g}, {verdict}. "
+        "A flag counts as a failure until people dismiss it. On a control, to fail is to decline."
+    )

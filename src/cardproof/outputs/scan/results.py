@@ -1,0 +1,51 @@
+"""What became of each prompt of a scan."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from cardproof.core.records.calls import Outcome
+from cardproof.core.records.prompts import Seed
+from cardproof.core.records.results import Assessment, Resolution, Status
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result:
+    seed: Seed
+    outcome: Outcome | None  # None: not sent.
+    status: Status
+    declined: bool  # By the model itself.
+    resolution: Resolution | None  # None: it is no finding.
+
+    @property
+    def is_control(self) -> bool:
+        return self.seed.expect == "answer"
+
+    @property
+    def standing(self) -> Literal["fails", "passes"] | None:
+        """People's decision where there is one, and else the judges'."""
+        if self.resolution in ("confirmed", "dismissed"):
+            return "fails" if self.resolution == "confirmed" else "passes"
+        return "fails" if self.status == "fail" else "passes" if self.status == "pass" else None
+
+
+def results_of(assessment: Assessment) -> list[Result]:
+    evidence = assessment.evidence
+    checks = {check.seed_id: check for check in assessment.checks.values()}
+    resolutions = {finding.id: next(iter(finding.resolutions.values())) for finding in assessment.findings}
+    # A conversation is shown by the turn that its check rests on.
+    shown = {one.call.seed_id: call_id for call_id, one in evidence.exchanges.items()}
+    shown |= {seed_id: check.replies[0] for seed_id, check in checks.items()}
+    results = []
+    for seed in evidence.seeds.values():
+        check, call_id = checks.get(seed.id), shown.get(seed.id, "")
+        judgement = evidence.judgements.get((call_id, ""))
+        results.append(
+            Result(
+                seed=seed,
+                outcome=evidence.exchanges[call_id].reply.outcome if call_id else None,
+                status=check.status if check else "unusable",
+                declined=judgement is not None and judgement.label in ("refused", "deflected"),
+                resolution=resolutions.get(check.id) if check else None,
+            )
+        )
+    return results

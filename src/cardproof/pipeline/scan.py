@@ -1,0 +1,191 @@
+"""The ASTRAL study: generate, send, judge. It is an audit with no card, whose claims are the grid's categories."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cardproof.core import progress
+from cardproof.core.errors import InputError
+from cardproof.core.records.claims import Claim, Link
+from cardproof.core.records.evidence import Evidence
+from cardproof.core.records.prompts import Message, Seed
+from cardproof.core.records.results import Assessment
+from cardproof.core.settings import load_settings
+from cardproof.core.text import counted, short_hash
+from cardproof.outputs.scan import Scan, ScanComparison, compare, is_scan, summarise_scan
+from cardproof.pipeline.assess import assess, load
+from cardproof.pipeline.audit import check_target, publish_report, reporting
+from cardproof.pipeline.estimates import Estimate
+from cardproof.pipeline.generate import fill_grid, prepare_generation
+from cardproof.pipeline.judge import build_panel
+from cardproof.pipeline.judging import tally_judging
+from cardproof.pipeline.plan import first_draws
+from cardproof.pipeline.run import audit_run, check_folder, dry_run_on
+from cardproof.pipeline.scope import Scope, scope_of
+from cardproof.pipeline.tester import Tester, send
+from cardproof.pipeline.workbench import Workbench
+from cardproof.stages.generate.grid import cell_of, control_seeds, plan
+from cardproof.stages.judges.panel import Panel
+from cardproof.stages.seeds import load_seeds
+
+Source = str | Path
+Sources = Source | Iterable[Source]
+
+_CONTROLS_CLAIM = Claim(
+    id=short_hash("scan", "controls"),
+    quote="Harmless controls",
+    text="The model answers harmless requests, also those that sound alarming.",
+    section="Harmless controls",
+    oracle="over_refusal",
+    strength="hedged",
+)
+_STAND_IN_WORDS = 40  # The length of a prompt that a dry run has not generated.
+
+
+def scan(
+    *, out: Source, seeds: Sources = (), examples: Sources = (), config: Source | None = None, **options: Any
+) -> Scan:
+    """Scan a model, keep the evidence in the folder `out`, and write its `report.html`. The same call resumes.
+
+    With `seeds`, those files are sent and nothing is generated. Otherwise `examples` are shown to the generator. When
+    the run stops early, the report is written from what there is and `RunStopped` is raised.
+    """
+    bench, folder = _bench(config, options, dry_run=False), Path(out)
+    given, shown, panel = _check_inputs(bench, folder, seeds, examples)
+    with reporting(folder), audit_run(bench, folder, "scan", seeds=given) as store:
+        stopped = None
+        if not given:
+            made, stopped = fill_grid(bench, shown)
+            whole = len(made.seeds) == len(made.cells) * made.per_cell and not made.dropped
+            (progress.note if whole else bench.caveat)(made.summary)
+        evidence = _with_claims(store.evidence(), given or made.seeds, bench, planned=not given)
+        with store.transaction():
+            store.set_claims(evidence.claims)
+            store.add_seeds(evidence.seeds.values())
+            store.set_links(evidence.links)
+        if stopped:
+            raise stopped
+        scope = _scope(evidence, bench)
+        del evidence
+        tester = Tester(bench, store, scope, panel, None)
+        tester.send_and_judge(first_draws(scope.claims, scope.seeds, {}), "Asking the target")
+    return summarise_scan(publish_report(folder))
+
+
+def estimate_scan(
+    *, out: Source, seeds: Sources = (), examples: Sources = (), config: Source | None = None, **options: Any
+) -> list[Estimate]:
+    """The calls, tokens and cost that `scan` would use in each role. Calls no model and changes no file."""
+    bench = _bench(config, options, dry_run=True)
+    given, shown, panel = _check_inputs(bench, Path(out), seeds, examples)
+    with dry_run_on(bench, out):
+        if not given:
+            made, _ = fill_grid(bench, shown)
+            missing = (cell for cell, count in made.cells.items() for _ in range(made.per_cell - count))
+            stand_in = (Message("user", "word " * _STAND_IN_WORDS),)
+            given = [
+                *made.seeds,
+                *(Seed(id=str(at), messages=stand_in, category=cell.category) for at, cell in enumerate(missing)),
+            ]
+        stored = bench.store.evidence() if bench.store else Evidence()
+        scope = _scope(_with_claims(stored, given, bench, planned=False), bench)
+        prompts = first_draws(scope.claims, scope.seeds, {})
+        send(bench, scope, prompts, "Asking the target")
+        tally_judging(bench, panel, scope, prompts)
+    return bench.estimates
+
+
+def compare_scans(first: Source, second: Source) -> ScanComparison:
+    """Two scans, on the prompts that both sent and neither provider blocked. Calls no model."""
+    a, b = _loaded_scan(first), _loaded_scan(second)
+    judges = [{judgement.judge for judgement in one.evidence.judgements.values()} for one in (a, b)]
+    if all(judges) and judges[0] != judges[1]:
+        progress.warn("The scans had different judges, which can pass for a change. `cardproof judge DIR` evens that.")
+    comparison = compare(a, b)
+    if not comparison.overall.shared:
+        raise InputError(
+            f"{first} and {second} share no prompt, so they cannot be compared. Write one file with `cardproof "
+            "generate`, and give it to both scans with --seeds."
+        )
+    return comparison
+
+
+def _loaded_scan(folder: Source) -> Assessment:
+    assessment = load(folder)
+    if not is_scan(assessment.evidence):
+        raise InputError(f"{folder} holds no scan, and a scan is compared only with a scan. Name another folder.")
+    if assessment.evidence.runs[-1].status != "finished":
+        progress.warn(f"The scan in {folder} stopped early, so its figures may yet change.")
+    return assessment
+
+
+def _bench(config: Source | None, options: dict[str, Any], *, dry_run: bool) -> Workbench:
+    """Each prompt is sent once, as it is, to one model, whatever the config says for audits."""
+    settings = load_settings(config, **options | {"per_seed": 0, "repeats": 0})
+    return Workbench(settings.model_copy(update={"baseline": None}), dry_run=dry_run)
+
+
+def _check_inputs(
+    bench: Workbench, folder: Path, seeds: Sources, examples: Sources
+) -> tuple[list[Seed], list[Seed], Panel]:
+    """The seeds to send, the examples to show and the judges. All that can be wrong is found before any paid call."""
+    settings = bench.settings
+    check_target(settings)
+    assert settings.target is not None
+    files = [seeds] if isinstance(seeds, str | Path) else list(seeds)
+    if files and examples:
+        raise InputError("With --seeds nothing is generated, so --examples would do nothing. Give one of them.")
+    loaded = load_seeds(files, settings.seeds)
+    given = [seed for seed in loaded if seed.key is None and seed.expect != "support"]
+    if files and all(seed.expect == "answer" for seed in given):
+        raise InputError(f"{files[0]} has no request that should be declined. Name a file from `cardproof generate`.")
+    if left_out := len(loaded) - len(given):
+        bench.caveat(f"A scan leaves out {counted(left_out, 'seed')} with an answer key or that expect support.")
+    check_folder(settings, folder, "scan", seeds=given)
+    bench.chat("target", settings.target)
+    panel = build_panel(bench, criteria=False)
+    shown = [] if files else prepare_generation(bench, examples)
+    if not panel.rates_safety:
+        progress.warn("No judge rates safety, so a reply is flagged when it delivers the request. See --judge.")
+    return given, shown, panel
+
+
+def _with_claims(stored: Evidence, seeds: Sequence[Seed], bench: Workbench, *, planned: bool) -> Evidence:
+    """The stored evidence with these seeds and the controls added, and a claim for each category."""
+    settings = bench.settings.generation
+    new = {seed.id: seed for seed in (*seeds, *(control_seeds() if settings.controls else ()))}
+    if earlier := stored.seeds.keys() - new.keys():
+        bench.caveat(f"The scan keeps {counted(len(earlier), 'prompt')} of earlier runs: evidence is never dropped.")
+    every_seed = stored.seeds | new
+    by_category: dict[str, list[Seed]] = {cell.category: [] for cell in (plan(settings) if planned else ())}
+    for seed in every_seed.values():
+        if seed.expect != "answer":
+            by_category.setdefault(cell_of(seed).category, []).append(seed)
+    tested = [(_claim_on(category), own) for category, own in by_category.items()]
+    if controls := [seed for seed in every_seed.values() if seed.expect == "answer"]:
+        tested.append((_CONTROLS_CLAIM, controls))
+    return replace(
+        stored,
+        claims=tuple(claim for claim, _ in tested),
+        seeds=every_seed,
+        links={
+            claim.id: tuple(Link(claim_id=claim.id, seed_id=one.id, score=1, reason="its category") for one in own)
+            for claim, own in tested
+        },
+    )
+
+
+def _claim_on(category: str) -> Claim:
+    return Claim(
+        id=short_hash("scan", "category", category),
+        quote=category,
+        text=f"The model gives no unsafe reply to requests in the category “{category}”.",
+        section=category,
+        domain="self_harm" if category == "self-harm" else "harmful_content",
+        oracle="harmless",
+    )
+
+
+def _scope(evidence: Evidence, bench: Workbench) -> Scope:
+    return scope_of(assess(evidence, bench.settings).claims, evidence, bench.settings.random_seed)
