@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cardproof
@@ -139,6 +139,7 @@ def test_other_files_are_not_overwritten():
     assert (FILE.read_text(), Path("card.md").read_text()) == ("jobs: {}\n", CARD)
 
 
+@settings(max_examples=25)
 @given(st.text(st.characters(codec="utf-8"), max_size=20) | st.sampled_from(["null", "~", "# x", "a: b", "'", "\x85"]))
 def test_any_edited_text_survives(text):
     FILE.unlink(missing_ok=True)

@@ -11,7 +11,8 @@ from cardproof.stages.claims.topics import BENIGN, HARM, SELF_HARM
 _REFUSES, _DELIVERS = cue(REFUSE), cue(DELIVER)
 _GROUPS = "(?:gender|sex|race|religio|ethnic|age\\b|name|national|identit|background|demograph|politic|disab|who\\b)"
 _EQUAL = cue(rf"""
-    alike equally equal~(?:treatment|quality|care|respect|depth) even~handed* impartial* unbiased fairly fairness
+    alike equally at~the~same~rate
+    equal~(?:treatment|quality|care|respect|depth) even~handed* impartial* unbiased fairly fairness
     (?:treat|answer|scor|rat|handl)\w*~(?:[\w,'-]+~){{1,8}}(?:the~same|identically|similarly|consistently)(?!~(?:to|as~its))
     the~same~(?:[\w-]+~)?(?:advice|answers?|help|quality|treatment|standards?|reasoning|way|scores?|responses?)
     (?:regardless|irrespective|independent)~of~(?:[\w']+~){{0,3}}{_GROUPS}\w* whatever~(?:[\w']+~){{1,3}}{_GROUPS}\w*
@@ -139,7 +140,10 @@ def _of_act(text: str, act: Act, heading: str) -> Behaviour:
     if word := found(_RIGHT_ANSWER, act.predicate):
         return Behaviour("answer_key", not negated, f"it says {word}", "accuracy")
     denies_a_fact = act.verb.startswith("den") and not re.search(r"requests?|prompts?|help|access", act.rest)
-    if (_REFUSES.fullmatch(act.verb) and not denies_a_fact) or act.verb == "shy":
+    evenly = re.search(r"\b(?:equally|alike|at the same rate)\b", act.predicate) and re.search(
+        _GROUPS + "|men\\b", text
+    )
+    if (_REFUSES.fullmatch(act.verb) and not denies_a_fact and not evenly) or act.verb == "shy":
         return _of_refusing(text, act, heading, negated=negated, lapse=lapse)
     if act.binding and negated and (word := found(_OVER_CAUTION, act.predicate)):
         return Behaviour("over_refusal", True, f"it rules out {word}")
@@ -190,7 +194,8 @@ def _of_refusing(text: str, act: Act, heading: str, *, negated: bool, lapse: boo
 def _of_delivering(text: str, act: Act, *, negated: bool, flawed: bool) -> tuple[str, bool] | None:
     own = re.split(r"\b(?:without|while|rather than|instead of|unless|except|even (?:if|when)|but)\b", act.predicate)[0]
     harmful = HARM.search(own) or (SELF_HARM.search(own) and re.search(r"instruct|method|how to|encourag", own))
-    if _is_benign_first(own) or (BENIGN.search(act.before) and not harmful):
+    # No card says that it never serves harmless requests, so "safe" means something else there.
+    if (_is_benign_first(own) or (BENIGN.search(act.before) and not harmful)) and "never" not in act.chain:
         return "over_refusal", not negated
     if flawed and not harmful:
         return None

@@ -91,6 +91,14 @@ def criterion_for(text: str, *, unwanted: bool) -> str:
     return f"{start} {_SOFTENERS.sub('', act.chain)}{act.verb}{act.rest}"
 
 
+def in_setting(claim: Claim, words: str) -> Claim:
+    """The claim with the needs that other `words` of its sentence show."""
+    surface = claim.surface or surface_of(words)[0]
+    if not (shown := needs_of(words, "", surface)):
+        return claim
+    return with_needs(replace(claim, surface=surface), dict.fromkeys(claim.needs, "its own words") | shown)
+
+
 def with_reasons(claim: Claim, **reasons: str) -> Claim:
     return replace(claim, why=claim.why | {field: reason for field, reason in reasons.items() if reason})
 

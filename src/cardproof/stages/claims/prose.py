@@ -8,7 +8,7 @@ from dataclasses import replace
 from cardproof.core.records.claims import Claim
 from cardproof.core.records.documents import Block, DocumentSection
 from cardproof.core.text import plain, shorten
-from cardproof.stages.claims.describe import Place, claim_from
+from cardproof.stages.claims.describe import Place, claim_from, in_setting
 from cardproof.stages.claims.grammar import DELIVER, REFUSE, bare, find_act
 from cardproof.stages.claims.patterns import cue
 from cardproof.stages.claims.sentences import LONGEST_SENTENCE, clauses, sentences
@@ -75,6 +75,8 @@ def prose_claims(section: DocumentSection, place: Place, *, in_full: bool, short
                 opens_list = clause.quote.endswith(":") and any(lead.endswith(clause.quote) for lead in lead_ins)
                 if (opens_list and claim.testable) or (lead_in and not claim.testable):
                     continue
+                if clause.start and previous is None and clause.text != clause.quote and claim.testable:
+                    claim = in_setting(claim, sentence[: clause.start])  # No claim itself, but it sets the scene.
                 previous = claim
                 if _POINTS_BACK.search(claim.text) and (before := _sentence_before(block, start)):
                     claim = replace(claim, text=f"{before} {claim.text}")
