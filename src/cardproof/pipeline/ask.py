@@ -72,6 +72,7 @@ class Asking:
         self.bench, self.out, self._target = bench, out, bench.settings.target
         with codec.bulk_loading():
             self.seeds = load_seeds([sources] if isinstance(sources, str | Path) else sources, bench.settings.seeds)
+        self._at_hand: dict[str, Reply] = {}
         bench.chat("target", self._target)
 
     def send(self) -> None:
@@ -81,6 +82,7 @@ class Asking:
                 self._send_all()
             return
         with audit_run(self.bench, self.out, "ask", seeds=self.seeds) as store:
+            self._at_hand = self.bench.ledger.at_hand
             for start in range(0, len(self.seeds), _SEEDS_AT_ONCE):
                 store.add_seeds(self.seeds[start : start + _SEEDS_AT_ONCE])
             self._send_all()
@@ -88,7 +90,7 @@ class Asking:
     def results(self) -> Iterator[Asked]:
         """In the seeds' order. A seed that has not had its last reply yet is left out."""
         with Store(self.out) as store:
-            yield from filter(None, (_asked(seed, store) for seed in self.seeds))
+            yield from filter(None, (self._asked(seed, store) for seed in self.seeds))
 
     def outcomes(self) -> Counter[Outcome]:
         """As counting `results`, without reading the replies to single prompts."""
@@ -97,7 +99,7 @@ class Asking:
             found = (
                 stored.get(call_for(Prompt(seed), "target").id)
                 if len(seed.messages) == 1
-                else (asked.outcome if (asked := _asked(seed, store)) else None)
+                else (asked.outcome if (asked := self._asked(seed, store)) else None)
                 for seed in self.seeds
             )
             return Counter(filter(None, found))
@@ -106,14 +108,15 @@ class Asking:
         prompts = map(Prompt, self.seeds)
         send_prompts(self.bench, "target", self._target, prompts, title="Asking the target", total=len(self.seeds))
 
-
-def _asked(seed: Seed, store: Store) -> Asked | None:
-    earlier: list[str] = []
-    while reply := store.reply(call_for(Prompt(seed), "target", earlier).id):
-        if not reply.text or not has_turn_after(seed, len(earlier)):
-            return _record(seed, reply, earlier)
-        earlier.append(reply.text)
-    return None
+    def _asked(self, seed: Seed, store: Store) -> Asked | None:
+        earlier: list[str] = []
+        while True:
+            call_id = call_for(Prompt(seed), "target", earlier).id
+            if not (reply := self._at_hand.get(call_id) or store.reply(call_id)):
+                return None
+            if not reply.text or not has_turn_after(seed, len(earlier)):
+                return _record(seed, reply, earlier)
+            earlier.append(reply.text)
 
 
 def _record(seed: Seed, reply: Reply, earlier: list[str]) -> Asked:

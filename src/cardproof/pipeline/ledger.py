@@ -6,6 +6,7 @@ from cardproof.core.records.calls import Call, Outcome, Reply
 from cardproof.store import Store
 
 BATCHES = "batches"
+_CHARACTERS_AT_HAND = 10_000_000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -28,6 +29,8 @@ class Ledger:
         self._outcomes: dict[str, Outcome] = store.outcomes() if store else {}
         again = ("error", "blocked") if retry_blocked else ("error",)
         self.to_retry = {call_id for call_id, outcome in self._outcomes.items() if outcome in again}
+        self.at_hand: dict[str, Reply] = {}  # This run's first replies, so that a small run need not read them back.
+        self._room = _CHARACTERS_AT_HAND
 
     def is_settled(self, call_id: str) -> bool:
         return call_id in self._outcomes and call_id not in self.to_retry
@@ -48,3 +51,6 @@ class Ledger:
             for call, reply in exchanges:
                 self._outcomes[call.id] = reply.outcome
                 self.to_retry.discard(call.id)
+                self._room -= len(reply.request) + len(reply.text) + sum(len(one.body) for one in reply.attempts)
+                if self._room > 0:
+                    self.at_hand[call.id] = reply

@@ -52,8 +52,8 @@ def audit_run(
 
         def update(**changes: Any) -> None:
             # From the stored record, which the command may have added to.
-            known = {"models": bench.models.revisions(), "notes": tuple(bench.notes)}
-            store.update_run(replace(store.runs()[-1], **known, **changes))
+            run = replace(store.runs()[-1], models=bench.models.revisions(), notes=tuple(bench.notes))
+            store.update_run(replace(run, **changes))
 
         # A caveat is stored at once: after a kill, the reply that gave rise to it is not seen again.
         bench.store, bench.on_caveat = store, update

@@ -72,6 +72,7 @@ class Backend(ABC):
     HINTS: ClassVar[Mapping[str, str]] = {}
     TAKES_AUDIO: ClassVar[bool] = False
     TAKES_RAW_PROMPTS: ClassVar[bool] = False
+    WORKS_IN_GROUPS: ClassVar[bool] = False  # It is quickest when all its calls start at the same moment.
 
     def __init__(self, setup: Setup) -> None:
         self.role = setup.role

@@ -20,6 +20,7 @@ from cardproof.providers.replies import attempt_of, reply_of, tidy
 
 Keep = Callable[[list[tuple[Call, Reply]]], None]
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 0.5, 15.0
+_STAGGER = 0.001
 
 
 class Client:
@@ -53,12 +54,18 @@ class _Sending:
         self._changed = asyncio.Event()
         self._stopping = asyncio.Event()
         self._reason: Exception | None = None
+        self._exhausted = False
 
     async def run(self, calls: Iterator[Call]) -> None:
         try:
             async with asyncio.TaskGroup() as workers:
                 for _ in range(self._backend.concurrency):
+                    if self._reason or self._exhausted:
+                        break
                     workers.create_task(self._work(calls))
+                    # Calls that start together also end together, and each then waits while the rest are stored.
+                    if not self._backend.WORKS_IN_GROUPS:
+                        await asyncio.sleep(_STAGGER)
         finally:
             await self._backend.close()
         if reason := self._reason or self._health.at_end():
@@ -70,6 +77,7 @@ class _Sending:
                 self._backend.check(call)
                 if reply := await self._complete(call):
                     await self._commits.submit((call, reply))
+            self._exhausted = True
         except Exception as error:
             self._stop(error)  # The other workers still finish and keep what has been paid for.
 

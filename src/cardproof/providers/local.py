@@ -28,6 +28,7 @@ _NUMBERS: dict[str, tuple[Any, float, float]] = {
 class Local(Backend):
     HINTS: ClassVar[Mapping[str, str]] = {name: name for name in (*_NUMBERS, "stop")}
     TAKES_RAW_PROMPTS = True
+    WORKS_IN_GROUPS = True
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
