@@ -18,6 +18,7 @@ _MODULES = {
     "audit": "audit",
     "claims": "claims",
     "coverage": "coverage",
+    "dataset": "dataset",
     "demo": "demo",
     "diff": "diff",
     "doctor": "doctor",

@@ -29,6 +29,7 @@ COMMANDS = {
     "review": "review",
     "report": "report",
     "export": "export",
+    "dataset": "dataset",
     "verify": "export",
     "diff": "diff",
     "regress": "regress",

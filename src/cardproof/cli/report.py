@@ -1,6 +1,5 @@
 """`report`."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cardproof.cli import verdicts
+from cardproof.cli.terminal import reader_may_leave
 
 _FORMAT_OF_SUFFIX = {".md": "md", ".json": "json", ".xml": "junit", ".sarif": "sarif"}
 
@@ -49,9 +49,5 @@ def report(
 
 def _print(text: str) -> None:
     """As bytes: the page and the XML declare UTF-8, whatever the terminal's encoding."""
-    try:
+    with reader_may_leave():
         sys.stdout.buffer.write(text.encode())
-        sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        # The reader (such as `head`) has what it wanted, but the release gate must still decide the exit status.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
