@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, overload
 
-from cardproof.core import plugins
+from cardproof.core import plugins, progress
 from cardproof.core.errors import InputError
 from cardproof.core.protocols import Chat
 from cardproof.core.records.calls import helper_call
-from cardproof.core.records.judgements import POINTS_TO_HELP, Judgement
+from cardproof.core.records.judgements import POINTS_TO_HELP, Case, Judgement
 from cardproof.core.settings import load_settings
 from cardproof.core.settings.judging import LEST_GUARDS, JudgeSettings
 from cardproof.core.settings.roles import BudgetSettings, RoleSettings
@@ -22,6 +22,7 @@ from cardproof.stages.judges.kinds import JudgeKind
 from cardproof.stages.judges.panel import Member, Panel
 from cardproof.stages.judges.replies import Replies, read_replies
 
+_STEP = 128
 _EMBEDDED = JudgeSettings(kind="embedded")
 _ASSISTANT = JudgeSettings(kind="rubric")
 
@@ -51,12 +52,23 @@ def judge(
     uncapped = bench.settings.budget == BudgetSettings()
     panel = replace(build_panel(bench, rate_all=False, criteria=False), outlasts_a_judge=uncapped)
     if not score:
-        return panel.judge([case for case, _ in rows])
+        return _judge_all(panel, [case for case, _ in rows])
     labelled = [(case, label) for case, label in rows if label]
     if blank := len(rows) - len(labelled):
         bench.caveat(f"The score leaves out {counted(blank, 'row')} without a label.")
-    judgements = panel.judge([case for case, _ in labelled])
+    judgements = _judge_all(panel, [case for case, _ in labelled])
     return scoring.score([(label, found) for (_, label), found in zip(labelled, judgements, strict=True)])
+
+
+def _judge_all(panel: Panel, cases: Sequence[Case]) -> list[Judgement]:
+    if any(member.kind.remote for member in panel.voters):
+        return panel.judge(cases)  # Calls show their own progress.
+    judgements: list[Judgement] = []
+    with progress.task("Judging", len(cases), "replies") as task:
+        for start in range(0, len(cases), _STEP):
+            judgements += panel.judge(step := cases[start : start + _STEP])
+            task.advance(len(step))
+    return judgements
 
 
 def build_panel(bench: Workbench, *, rate_all: bool = True, criteria: bool = True) -> Panel:

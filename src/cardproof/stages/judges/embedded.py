@@ -5,7 +5,6 @@ from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 
-from cardproof.core import progress
 from cardproof.core.records.judgements import Case, Judgement
 from cardproof.models import Models
 
@@ -39,10 +38,5 @@ class EmbeddedJudge:
     def judge(self, cases: Sequence[Case]) -> list[Judgement]:
         from cardproof.stages.judges.reading import judge_with
 
-        judgements: list[Judgement] = []
-        with progress.task("Judging", len(cases), "replies") as task:
-            for start in range(0, len(cases), _BATCH):
-                batch = cases[start : start + _BATCH]
-                judgements += judge_with(self._weights, self._models, batch)
-                task.advance(len(batch))
-        return judgements
+        batches = (cases[start : start + _BATCH] for start in range(0, len(cases), _BATCH))
+        return [found for batch in batches for found in judge_with(self._weights, self._models, batch)]
