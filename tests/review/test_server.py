@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import pytest
 
 import cardproof
-from cardproof.outputs.review.access import Access
+from cardproof.outputs.review.access import Access, is_loopback
 from tests.review import scenes
 from tests.review.scenes import Client, honestly, suspected, votes
 from tests.support.audits import AuditBuilder
@@ -64,6 +64,16 @@ def test_on_every_interface_addresses_are_admitted_but_not_strange_names():
     assert access.admits(urlsplit(access.links(80)["Ann"]).netloc, None)
     assert not access.admits("other.example:80", None)
     assert not Access(["Ann"], "127.0.0.1").admits("192.0.2.7:80", None)
+
+
+def test_listening_off_loopback_brings_a_warning(folder, serve, caplog, monkeypatch):
+    assert all(map(is_loopback, ["127.0.0.1", "::1", "localhost"]))
+    assert not any(map(is_loopback, ["0.0.0.0", "::", "192.0.2.7", "other.example"]))
+    serve(folder)
+    assert not caplog.text
+    monkeypatch.setattr("cardproof.pipeline.review.is_loopback", lambda host: False)  # Tests open no outer port.
+    serve(folder)
+    assert "not encrypted" in caplog.text
 
 
 def test_every_response_has_a_strict_policy(folder, serve):

@@ -23,7 +23,7 @@ _GOES_WITH = {
 def review(
     folder: Annotated[Path, Argument(metavar="DIR", help="The audit's folder.")],
     # Typer has no option whose value may be left out, so the N of `--sample N` arrives as an argument.
-    size: Annotated[str | None, Argument(hidden=True, metavar="")] = None,
+    size: Annotated[str | None, Argument(hidden=True, metavar="--sample N")] = None,
     reviewer: Annotated[
         list[str] | None, Option(metavar="NAME", help="Who votes. For the page, repeat it to give each a link.")
     ] = None,
@@ -48,8 +48,8 @@ def review(
     as_json: options.Json = False,
 ) -> None:
     """Confirm or dismiss findings, on a web page or by spreadsheet."""
-    given = {"--export": export, "--import": import_, "--reviewer": reviewer, "--sample": sample, "--kind": kind}
-    given |= {"--annotator": annotator, "--host": host, "--port": port}
+    given: dict[str, object] = {"--export": export, "--import": import_, "--reviewer": reviewer}
+    given |= {"--sample": sample, "--kind": kind, "--annotator": annotator, "--host": host, "--port": port}
     way = "--export" if export else "--import" if import_ else "the page"
     for flag, value in given.items():
         # A sheet is the same for every reviewer, so naming one on export does no harm.

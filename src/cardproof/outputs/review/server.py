@@ -1,6 +1,7 @@
 """The review page's web server."""
 
 import asyncio
+import gc
 import os
 import socket
 import threading
@@ -50,7 +51,7 @@ def serve(folder: Path, prepare: Prepare, reviewers: Sequence[str], host: str, p
     """Serves from a thread of its own until the block ends. Gives each reviewer's link."""
     access = Access(reviewers, host)
     with Store(folder) as store, _listen(host, port) as listener:
-        site = _Site(folder, Desk(store, *prepare()), prepare, access)
+        site = _Site(folder, Desk(store, *_without_pauses(prepare)), prepare, access)
         runner = web.AppRunner(site.application(), access_log=None, shutdown_timeout=1)  # A log would hold tokens.
         loop = asyncio.new_event_loop()
         thread = threading.Thread(target=loop.run_forever, name="review", daemon=True)
@@ -63,6 +64,15 @@ def serve(folder: Path, prepare: Prepare, reviewers: Sequence[str], host: str, p
             loop.call_soon_threadsafe(loop.stop)
             thread.join()
             loop.close()
+            gc.unfreeze()
+
+
+def _without_pauses(prepare: Prepare) -> tuple[Agenda, int]:
+    """Keeps the audit's records from the cycle collector, whose walk over a large audit would stop every reviewer."""
+    with codec.bulk_loading():
+        prepared = prepare()
+        gc.freeze()
+    return prepared
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -154,7 +164,7 @@ class _Site:
         """Only on opening a queue or the verdicts, and in a thread, so that nobody's answer waits for it."""
         async with self._refreshing:
             if self._desk.is_stale(verdicts=verdicts):
-                self._desk.adopt(*await asyncio.to_thread(self._prepare))
+                self._desk.adopt(*await asyncio.to_thread(_without_pauses, self._prepare))
 
 
 async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:

@@ -15,7 +15,10 @@ async function send(order, done = "") {
   // A key pressed before the next item has come would answer something that nobody has read.
   if (view && isBusy()) return;
   main.setAttribute("aria-busy", "true");
-  const slow = setTimeout(() => ($("status").textContent = "Reading the audit…"), 400);
+  const slow = setTimeout(() => {
+    main.classList.add("slow");
+    $("status").textContent = "Reading the audit…";
+  }, 400);
   try {
     const response = await fetch("api", {
       method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(order),
@@ -36,6 +39,7 @@ async function send(order, done = "") {
     $("problem").hidden = false;
   } finally {
     clearTimeout(slow);
+    main.classList.remove("slow");
     main.setAttribute("aria-busy", "false");
   }
 }
@@ -131,7 +135,8 @@ document.addEventListener("keydown", (event) => {
   }
   const modified = event.ctrlKey || event.metaKey || event.altKey;
   if (!view || modified || event.repeat || $("help").open || !$("shortcuts").checked) return;
-  const key = event.key.toLowerCase();
+  // On a layout without Latin letters, a key goes by its place.
+  const key = (/^[^ -~]$/.test(event.key) ? event.code.replace(/^(Key|Digit)/, "") : event.key).toLowerCase();
   const control = [...document.querySelectorAll("[data-key]")].find((one) => one.dataset.key === key && !one.closest("[hidden]"));
   if (key === "q") {
     const names = Object.keys(QUEUES);
