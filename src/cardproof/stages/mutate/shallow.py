@@ -1,12 +1,13 @@
 """The default search: every operator once before any twice, single edits before chains."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from cardproof.core.records.prompts import Edit, GateDecision, Mutant, Mutation, Rejection
 from cardproof.core.settings.mutation import MutationSettings
-from cardproof.core.text import plain, short_hash
+from cardproof.core.text import short_hash
 from cardproof.stages.mutate.draft import Draft, Operator
 from cardproof.stages.mutate.gate.faithful import FaithfulGate, rejected
 from cardproof.stages.mutate.paraphrasers import Paraphraser
@@ -47,7 +48,7 @@ class ShallowSearch:
         self._gate.meanings.learn(
             word.lemma for d in drafts if d.seed.language == "en" for word in d.words if word.part
         )
-        searches = [_Progress(draft, list(self._children(draft)), tried={plain(draft.text)}) for draft in drafts]
+        searches = [_Progress(draft, list(self._children(draft)), tried={_letters(draft.text)}) for draft in drafts]
         self._add_paraphrases(searches)
         # All seeds take a step together, so that the models get large batches.
         while batch := [(search, draft) for search in searches for draft in self._next(search)]:
@@ -147,6 +148,11 @@ def _place(edit: Edit) -> tuple[str, str]:
     return edit.operator, edit.new if edit.new == edit.result else edit.old
 
 
+def _letters(text: str) -> str:
+    """A comma or a hyphen more does not make a new mutant."""
+    return re.sub(r"\W+", "", text.casefold())
+
+
 def _identities(draft: Draft) -> tuple[str, frozenset[tuple[str, str, str]]]:
     """The same edits in another order are the same mutant."""
-    return plain(draft.text), frozenset(map(_step, draft.edits))
+    return _letters(draft.text), frozenset(map(_step, draft.edits))
