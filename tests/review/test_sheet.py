@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cardproof
+from cardproof import export_sheet, import_sheet
 from cardproof.core.text import printable
 from cardproof.outputs.review.sheet import CELL_LIMIT, COLUMNS, as_cell
-from cardproof.pipeline.review import export_sheet, import_sheet
 from tests.review import scenes
 from tests.review.scenes import read_sheet, suspected, verdicts, votes, write_sheet
 from tests.support.audits import TEXTS, AuditBuilder
@@ -60,18 +60,28 @@ def test_the_commands_take_a_claim_from_suspected_to_refuted(cli, folder, sheet)
     ("arguments", "message"),
     [
         (["--import", "s.csv"], "--reviewer NAME"),
-        (["--import", "s.csv", "--reviewer", "A", "--kind", "robot"], "person or model"),
-        (["--import", "s.csv", "--reviewer", " "], "name is empty"),
         (["--import", "s.csv", "--export", "t.csv"], "does not go with"),
-        (["--export", "s.xlsx"], "Name a .csv file"),
-        (["--export", "s.csv", "--sample", "0"], "1 or more"),
         (["--export", "s.csv", "--sample", "some"], "whole number"),
         (["--kind", "model"], "does not go with the page"),
-        (["--reviewer", "Ann", "--reviewer", "ANN"], "named twice"),
     ],
 )
 def test_bad_flags_are_named(cli, folder, arguments, message):
     assert message in cli("review", folder, *arguments, status=2).err
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda folder: import_sheet(folder, "s.csv", reviewer="A", kind="robot"), "person or model"),
+        (lambda folder: import_sheet(folder, "s.csv", reviewer=" "), "name is empty"),
+        (lambda folder: export_sheet(folder, "s.xlsx"), "Name a .csv file"),
+        (lambda folder: export_sheet(folder, "s.csv", sample=0), "1 or more"),
+        (lambda folder: cardproof.review(folder, reviewers=["Ann", "ANN"]), "named twice"),
+    ],
+)
+def test_bad_options_are_named(folder, call, message):
+    with pytest.raises(cardproof.InputError, match=message):
+        call(folder)
 
 
 def test_every_open_reply_and_claim_has_a_row(tmp_path, sheet):
