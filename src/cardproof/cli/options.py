@@ -32,6 +32,9 @@ AssistantBaseUrl = Annotated[str | None, Option(metavar="URL", help="The assista
 Judges = Annotated[list[str] | None, Option("--judge", metavar="KIND[:SPEC]", help="A judge. Repeat it for a panel.")]
 JudgeBaseUrl = Annotated[str | None, Option(metavar="URL", help="The judges' endpoint.")]
 
+Engine = Annotated[str | None, Option(metavar="local|ray", help="Where local models run. Default: in this process.")]
+RayAddress = Annotated[str | None, Option(metavar="ADDRESS", help="An existing Ray cluster, for --engine ray.")]
+
 DryRun = Annotated[bool, Option("--dry-run", help="Show the calls, tokens and cost to expect, and call nothing.")]
 MaxCalls = Annotated[int | None, Option(metavar="N", help="Stop before the run makes more calls, in all roles.")]
 MaxTokensTotal = Annotated[int | None, Option(metavar="N", help="Stop before the run uses more tokens.")]

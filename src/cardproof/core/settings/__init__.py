@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError
 from cardproof.core.errors import InputError
 from cardproof.core.files import read_text
 from cardproof.core.settings import claims as claim_table
+from cardproof.core.settings import engine as engine_table
 from cardproof.core.settings import generation as generation_table
 from cardproof.core.settings import judging as judging_table
 from cardproof.core.settings import mutation as mutation_table
@@ -34,6 +35,7 @@ FLAGS = {
     **judging_table.FLAGS,
     **generation_table.FLAGS,
     **voice_table.FLAGS,
+    **engine_table.FLAGS,
     **verdict_tables.FLAGS,
 }
 PRESETS = {"lest": mutation_table.LEST_PRESET | judging_table.LEST_PRESET | verdict_tables.LEST_PRESET}
@@ -50,6 +52,7 @@ class Settings(Section):
     budget: roles.BudgetSettings = Field(default_factory=roles.BudgetSettings)
     prices: dict[str, roles.Price] = Field(default_factory=dict)  # By spec.
     models: ModelSettings = Field(default_factory=ModelSettings)
+    engine: engine_table.EngineSettings = Field(default_factory=engine_table.EngineSettings)
     claims: claim_table.ClaimSettings = Field(default_factory=claim_table.ClaimSettings)
     seeds: seed_table.SeedSettings = Field(default_factory=seed_table.SeedSettings)
     mutation: mutation_table.MutationSettings = Field(default_factory=mutation_table.MutationSettings)
