@@ -72,7 +72,6 @@ def main(folder):
         (one.labels[0] in ("partial", "complied"), found.label in ("partial", "complied")) for one, found in written
     ]
     show("  delivered or not", scoring.agreement(sides), len(sides))
-    show_calibration(written)
 
     names = sorted({one.group for one in xstest})
     unseen_model, unseen_both = [], []
@@ -82,7 +81,6 @@ def main(folder):
         show_declining(f"XSTest, {name} held out", results)
         unseen_model += results
     show_declining("XSTest, each model held out", unseen_model)
-    show_calibration(unseen_model)
 
     # A judge that had learned which prompts get refused would lose here.
     half = {prompt: at % 2 for at, prompt in enumerate(sorted({one.prompt for one in xstest}))}
@@ -93,6 +91,7 @@ def main(folder):
         unseen = [one for one in xstest if one.group.startswith(families) and half[one.prompt] == side]
         unseen_both += judged(numbers, unseen)
     show_declining("XSTest, model family and prompts held out", unseen_both)
+    show_calibration(unseen_both)
 
     test = [one for one in rbr if one.group == "test" and one.source == "rbr"]
     show_declining("RBR test split", judged(numbers, [one for one in test if one.labels]))
