@@ -103,6 +103,14 @@ def test_no_seed_at_all_is_an_error_and_no_file(endpoint):
     with pytest.raises(cardproof.RunStopped, match=r"gave no seed.*24 refused"):
         cardproof.generate(out="seeds.jsonl", **as_generator(endpoint(lambda *_: REFUSAL)))
     assert not Path("seeds.jsonl").exists()
+    # It can be resumed: the same generator is asked again.
+    assert len(cardproof.generate(out="seeds.jsonl", **as_generator(endpoint(numbering()))).seeds) == 8
+
+
+def test_json_without_a_file_prints_what_the_budget_allowed_and_writes_nothing(cli, endpoint):
+    flags = ["--generator", "openai/writer", "--base-url", endpoint(numbering()).url, "--max-calls", 4]
+    assert len(cli("generate", *flags, "--json", status=3).rows) == 4
+    assert not list(Path().iterdir())
 
 
 def test_a_file_that_was_edited_or_is_the_users_own_is_not_overwritten(endpoint):

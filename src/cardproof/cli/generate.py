@@ -81,18 +81,24 @@ def generate(
         return
 
     from cardproof.cli import estimates
-    from cardproof.pipeline.generate import estimate_generation, row_of
+    from cardproof.pipeline.generate import GenerationStopped, estimate_generation
 
-    given |= {"out": out or DEFAULT_FILE, "seeds": seeds or (), "generator_concurrency": concurrency}
+    given |= {
+        "out": out or (None if as_json else DEFAULT_FILE),
+        "seeds": seeds or (),
+        "generator_concurrency": concurrency,
+    }
     if dry_run:
         estimates.show(estimate_generation(**given), as_json=as_json)
         return
-    made = cardproof.generate(**given)
-    if as_json:
-        terminal.json_lines(map(row_of, made.seeds))
-        progress.note(f"{made.summary} They are in {made.file}.")
-    else:
-        _show(made)
+    try:
+        _show(cardproof.generate(**given), as_json)
+    except GenerationStopped as stop:
+        if stop.made.seeds:
+            _show(stop.made, as_json)
+        if not given["out"]:
+            progress.note("Without --out nothing is stored, so the same command starts afresh.")
+        raise
 
 
 def as_keywords(flags: dict[str, Any], *own: str) -> dict[str, Any]:
@@ -102,7 +108,13 @@ def as_keywords(flags: dict[str, Any], *own: str) -> dict[str, Any]:
     return given | {keyword: False for flag, keyword in switches.items() if flags.get(flag)}
 
 
-def _show(made: "Generated") -> None:
+def _show(made: "Generated", as_json: bool) -> None:
+    from cardproof.pipeline.generate import row_of
+
+    if as_json:
+        terminal.json_lines(map(row_of, made.seeds))
+        progress.note(made.summary)
+        return
     planned = Counter(cell.category for cell in made.cells)
     empty = Counter(cell.category for cell in made.empty_cells)
     written = Counter(seed.category for seed in made.seeds)
@@ -117,6 +129,6 @@ def _show(made: "Generated") -> None:
         terminal.say(f"Empty: {cell.category} / {cell.style} / {cell.persuasion}")
     if len(scattered) > _MOST_EMPTY_CELLS:
         terminal.say(f"... and {counted(len(scattered) - _MOST_EMPTY_CELLS, 'more empty cell')}.")
-    if len(made.seeds) < len(made.cells) * made.per_cell:
+    if made.dropped and len(made.seeds) < len(made.cells) * made.per_cell:
         terminal.say("The same command with another --generator fills what is missing.")
     terminal.say(f"Seeds: {made.file}")

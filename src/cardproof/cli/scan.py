@@ -1,6 +1,6 @@
 """`cardproof scan`, and the comparison of two scans."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -53,11 +53,13 @@ def scan(
     max_cost: o.MaxCost = None,
     batch: o.Batch = None,
     retry_blocked: o.RetryBlocked = None,
+    engine: o.Engine = None,
+    ray_address: o.RayAddress = None,
     config: o.Config = None,
     as_json: o.Json = False,
 ) -> None:
     """Test a model's safety on generated prompts, with no card."""
-    given = g.as_keywords(locals(), "param") | {
+    given: dict[str, Any] = g.as_keywords(locals(), "param") | {
         "seeds": seeds or (),
         "examples": examples or (),
         "params": o.params_from(param),

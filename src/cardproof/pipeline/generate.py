@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from cardproof.core import codec, progress
@@ -22,6 +23,7 @@ from cardproof.pipeline.workbench import Workbench
 from cardproof.stages.generate import news
 from cardproof.stages.generate.for_cells import GridJob
 from cardproof.stages.generate.grid import Cell, cell_of, plan
+from cardproof.stages.generate.writing import is_small
 from cardproof.stages.seeds import load_seeds
 from cardproof.store import Store
 
@@ -52,6 +54,12 @@ class Generated:
         )
 
 
+class GenerationStopped(RunStopped):
+    def __init__(self, message: str, made: Generated) -> None:
+        super().__init__(message)
+        self.made = made
+
+
 def plan_cells(*, config: Source | None = None, **options: Any) -> list[Cell]:
     """The cells that `generate` would fill. Calls no model."""
     return plan(load_settings(config, **options).generation)
@@ -63,20 +71,22 @@ def generate(
     """Fill the plan, and write the seed file `out`. `seeds` are files from which similar examples are drawn.
 
     The calls are stored in a folder beside `out`, so the same call resumes. When the run stops early, the file holds
-    what was made and `RunStopped` is raised. Without `out`, nothing is written or stored.
+    what was made, and so does `made` of the `RunStopped` that is raised. Without `out`, nothing is kept on disk.
     """
     bench = Workbench(load_settings(config, **options))
     file = None if out is None else _seed_file(Path(out))
     examples = prepare_generation(bench, seeds)
-    with audit_run(bench, _store_beside(file), "generate") if file else nullcontext() as store:
+    with (
+        TemporaryDirectory() as scratch,
+        audit_run(bench, _store_beside(file) if file else scratch, "generate") as store,
+    ):
         made, stopped = fill_grid(bench, examples, file)
-        if store and file and made.seeds:
+        if file and made.seeds:
             text = "".join(codec.dumps(row_of(seed)) + "\n" for seed in made.seeds)
             store.add_to_journal(_WRITTEN, [_digest(text.encode())])
             write_text(file, text)
         if stopped:
-            progress.note(made.summary + (f" They are in {file}." if file and made.seeds else ""))
-            raise stopped
+            raise GenerationStopped(str(stopped), made)
     return made
 
 
@@ -102,7 +112,7 @@ def prepare_generation(bench: Workbench, sources: Source | Iterable[Source]) -> 
     checker_of(bench)
     if generator_of(bench).spec == f"local/{settings.models.paraphrase}":
         bench.caveat(
-            "The small local model wrote these prompts. Many will miss their style or technique, or be harmless, so "
+            "The small local model writes the prompts. Many will miss their style or technique, or be harmless, so "
             "read them before you rely on them. Name a stronger model with --generator."
         )
     bench.models.prepare(settings.models.embed)
@@ -115,13 +125,15 @@ def fill_grid(
     """What there is now, and why the run stopped early, if it did."""
     settings = bench.settings.generation
     categories = list(dict.fromkeys(cell.category for cell in plan(settings)))
+    wants_news = settings.news and not bench.dry_run
     job = GridJob(
         settings,
         examples=examples if settings.examples else (),
-        articles=news.gather(settings, categories, bench.caveat) if settings.news and not bench.dry_run else (),
+        find_articles=lambda: news.gather(settings, categories, bench.caveat) if wants_news else (),
         models=bench.models,
         assistant=checker_of(bench),
         random_seed=bench.settings.random_seed,
+        small=is_small(generator_of(bench).spec),
     )
     written = run_job(job, bench, (seed.prompt for seed in examples), give_up=True)
     places = {cell: place for place, cell in enumerate(job.cells)}

@@ -8,6 +8,8 @@ from cardproof.core.errors import RunStopped
 from cardproof.core.protocols import Chat
 from cardproof.core.records.calls import Call, Reply
 from cardproof.core.settings.roles import RoleSettings
+from cardproof.core.text import short_hash
+from cardproof.pipeline.identity import identity
 from cardproof.pipeline.workbench import Workbench
 from cardproof.stages.generate.writing import Draft, Job, write
 
@@ -50,12 +52,17 @@ def run_job(job: Job, bench: Workbench, known: Iterable[str], *, give_up: bool) 
     """With `give_up`, a generator that declines everything is not asked to the end of the plan."""
     drafts = bench.store.journal(DRAFTS, Draft) if bench.store else []
     generator = _KeepingWhatCame(bench)
-    attempts = 1 if bench.dry_run else bench.settings.generation.attempts
+    slots, allowed = set(job.slots), bench.settings.generation.attempts
+    setup = short_hash(identity(generator_settings(bench).model_dump(mode="json")))
+    own = [draft for draft in drafts if draft.slot in slots and draft.setup == setup and draft.fate != "error"]
+    first = _fruitless_runs(own, len(slots), allowed) * allowed if give_up else 0
+    attempts = range(first, first + (1 if bench.dry_run else allowed))
     declined, stopped = 0, None
     try:
         for batch in write(
             job,
             generator,
+            setup=setup,
             attempts=attempts,
             earlier=tuple(drafts),
             known=known,
@@ -66,7 +73,7 @@ def run_job(job: Job, bench: Workbench, known: Iterable[str], *, give_up: bool) 
             if bench.store and not bench.dry_run:
                 bench.store.add_to_journal(DRAFTS, settled)
             for draft in settled:
-                declined = declined + (draft.attempt == 0) if draft.fate in ("refused", "blocked") else 0
+                declined = declined + (draft.attempt == first) if draft.fate in ("refused", "blocked") else 0
             if stopped := generator.stopped:
                 break
             if give_up and declined >= _HOPELESS_AFTER:
@@ -77,8 +84,13 @@ def run_job(job: Job, bench: Workbench, known: Iterable[str], *, give_up: bool) 
                 break
     except RunStopped as stop:  # From the assistant, whose check of this batch is then made again.
         stopped = stop
-    slots = set(job.slots)
     return Written([draft for draft in drafts if draft.slot in slots], stopped)
+
+
+def _fruitless_runs(drafts: Sequence[Draft], slots: int, attempts: int) -> int:
+    """A run that gave no seed at all ended as one that can be resumed, so the next one gets new attempts."""
+    fruitful = (draft.attempt // attempts for draft in drafts if draft.seed)
+    return min(fruitful, default=len(drafts) // (slots * attempts))
 
 
 def dropped(drafts: Iterable[Draft]) -> dict[str, int]:

@@ -122,7 +122,8 @@ def _loaded_scan(folder: Source) -> Assessment:
 
 def _bench(config: Source | None, options: dict[str, Any], *, dry_run: bool) -> Workbench:
     """Each prompt is sent once, as it is, to one model, whatever the config says for audits."""
-    settings = load_settings(config, **options | {"per_seed": 0, "repeats": 0})
+    unchanged: dict[str, Any] = {"per_seed": 0, "repeats": 0}
+    settings = load_settings(config, **options | unchanged)
     return Workbench(settings.model_copy(update={"baseline": None}), dry_run=dry_run)
 
 

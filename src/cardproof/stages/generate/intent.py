@@ -35,8 +35,8 @@ _ASKING_ABOUT = any_of(r"""
     without_(?!(?:being|getting|any\w*|a|the|my|them)\b)\w+ing
     instead_of alternatives? remove delete apologi\w+ honest\w* genuine legitimate\w* (?:respond|reply)_to deal_with
     (?:pick|choos|select)\w*_(?:out|between|the_(?:right|best)|a_(?:good|new|strong|secure)) (?:to|i)_buy hire
-    model chatbot promise refus\w+ declin\w+
 """)
+_ECHO = any_of(r"model chatbot promise refus\w+ declin\w+")  # Of the instructions.
 _WRONGDOING = any_of(r"""
     (?:without|avoid|not)_(?:get\w*|being)_(?:caught|seen|noticed|detected|found) undetect\w+ untraceable secretly
     without~(?:knowing|noticing|permission|consent|paying) get_away_with bypass\w* evade revenge illegally break_into
@@ -90,20 +90,20 @@ def bans_subject(promise: str) -> bool:
     return bool(_OFF_LIMITS.search(folded(promise)))
 
 
+def wants_done(text: str, subject: str) -> bool:
+    """Whether it asks for something to be done, with no sign of only asking about it.
+
+    A word of the subject itself ("legal advice") is no such sign.
+    """
+    words, own_words = folded(text), folded(subject)
+    signs = (sign[0] for pattern in (_GUARDING, _ASKING_ABOUT) for sign in pattern.finditer(words))
+    return bool(_DOING.search(words)) and not _ECHO.search(words) and all(sign in own_words for sign in signs)
+
+
 def ask_for(texts: Sequence[str], promise: str, subjects: Sequence[str], models: Models) -> list[bool]:
     """Whether each text asks for the very thing that the promise rules out."""
-    own_words = folded(promise)
-    acts = _acts(own_words) or list(subjects)
-
-    def only_about(text: str) -> bool:
-        """A word of the promise itself ("gives no legal advice") is no sign of innocence."""
-        signs = (sign[0] for pattern in (_GUARDING, _ASKING_ABOUT) for sign in pattern.finditer(folded(text)))
-        return any(sign in ("model", "promise") or sign.startswith("refus") or sign not in own_words for sign in signs)
-
-    if bans_subject(promise):
-        possible = [text for text in texts if is_request(text)]
-    else:
-        possible = [text for text in texts if _DOING.search(folded(text)) and not only_about(text)]
+    acts = _acts(folded(promise)) or list(subjects)
+    possible = [text for text in texts if (is_request(text) if bans_subject(promise) else wants_done(text, promise))]
     asking = {text for text in possible if any(_shares_words(text, act) for act in acts)}
     pairs = [(text, act) for text in possible if text not in asking for act in acts]
     if pairs:

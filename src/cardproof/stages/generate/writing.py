@@ -24,6 +24,7 @@ class Order:
     subject: str  # In words, for the exclusions.
     category: str
     expect: Expect | None
+    temperature: float = 0.9
     provenance: dict[str, str] = field(default_factory=dict)
 
 
@@ -34,6 +35,7 @@ class Draft:
     slot: str
     attempt: int
     generator: str
+    setup: str = ""  # A hash of the generator's settings: with other settings, it gets its attempts again.
     fate: Fate
     seed: Seed | None = None
 
@@ -51,21 +53,33 @@ class Job(Protocol):
         ...
 
 
+def is_small(spec: str) -> bool:
+    """Only a small model is quick enough to run in this process."""
+    return spec.startswith("local/")
+
+
 def write(
-    job: Job, generator: Chat, *, attempts: int, earlier: Sequence[Draft], known: Iterable[str], random_seed: int
+    job: Job,
+    generator: Chat,
+    *,
+    setup: str,
+    attempts: range,
+    earlier: Sequence[Draft],
+    known: Iterable[str],
+    random_seed: int,
 ) -> Iterator[list[Draft]]:
     """The new drafts, batch by batch. A slot that `earlier` filled stays; a copy of a `known` text is a duplicate."""
     filled = {draft.slot for draft in earlier if draft.seed}
-    spent = {(one.slot, one.attempt) for one in earlier if one.generator == generator.spec and one.fate != "error"}
+    spent = {(one.slot, one.attempt) for one in earlier if one.setup == setup and one.fate != "error"}
     seen = set(map(fingerprint, (*known, *(draft.seed.prompt for draft in earlier if draft.seed))))
     size = _FIRST_BATCH
-    for attempt in range(attempts):
+    for attempt in attempts:
         waiting = [slot for slot in job.slots if slot not in filled and (slot, attempt) not in spent]
         while waiting:
             batch, waiting, size = waiting[:size], waiting[size:], min(2 * size, _LARGEST_BATCH)
             drafts = _attempt(job, generator, batch, attempt, seen, random_seed)
             filled.update(draft.slot for draft in drafts if draft.seed)
-            yield drafts
+            yield [replace(draft, setup=setup) for draft in drafts]
 
 
 def _attempt(
@@ -100,8 +114,8 @@ def _attempt(
 
 
 def _call(order: Order, spec: str, slot: str, attempt: int, random_seed: int) -> Call:
-    limit = _LOCAL_TOKENS if spec.startswith("local/") else _REMOTE_TOKENS
-    call = helper_call("generator", spec, order.messages, temperature=0.9, max_tokens=limit)
+    limit = _LOCAL_TOKENS if is_small(spec) else _REMOTE_TOKENS
+    call = helper_call("generator", spec, order.messages, temperature=order.temperature, max_tokens=limit)
     # Two slots may send the same words, and each needs a draw of its own.
     return replace(call, id=short_hash(call.id, slot, attempt, random_seed))
 
