@@ -43,6 +43,7 @@ def report(name, pairs, **options):
 
 def main(folder=None):
     sets = {"own, tuned on": own_pairs("tuning"), "own, held out": own_pairs("heldout")}
+    sets["freer, held out"] = own_pairs("free")
     if folder:
         sets["DATA, tuned on"] = given_pairs(folder)
     wall, cpu = time.perf_counter(), time.process_time()
