@@ -5,14 +5,14 @@ BIN := .venv/bin
 # The pins were resolved on Python 3.11 for Linux. Where they have no wheels, the ranges in pyproject.toml serve.
 install_with = $(BIN)/pip install --quiet -c constraints.txt -e '$(1)' || $(BIN)/pip install --quiet -e '$(1)'
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint bench
 
 install: .venv/.installed
 
 demo: install
 	$(BIN)/cardproof demo
 
-test: .venv/.installed-dev
+test: .venv/.installed-dev .venv-inspect/.installed
 	$(BIN)/pytest
 
 lint: .venv/.installed-dev
@@ -20,6 +20,10 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Every figure in the docs. Those on labelled data need DATA=FOLDER; see docs/figures.md.
+bench: .venv/.installed-dev .venv-inspect/.installed
+	$(BIN)/python -m benchmarks.all $(DATA)
 
 .venv/.installed: pyproject.toml constraints.txt
 	@test -n "$(PYTHON)" || { echo "cardproof needs Python 3.11 or newer. Install it, or set PYTHON."; exit 2; }
@@ -30,5 +34,12 @@ lint: .venv/.installed-dev
 
 .venv/.installed-dev: .venv/.installed
 	@echo "Installing the test tools into .venv"
-	@$(call install_with,.[dev])
+	@$(call install_with,.[dev,ray,voice])
+	@touch $@
+
+# Inspect's own pins would clash with ours, so the tests that use it run it from an environment of its own.
+.venv-inspect/.installed:
+	@echo "Installing Inspect into .venv-inspect"
+	$(PYTHON) -m venv .venv-inspect
+	@.venv-inspect/bin/pip install --quiet --no-compile inspect-ai==0.3.298 openai
 	@touch $@
