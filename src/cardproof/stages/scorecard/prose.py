@@ -1,0 +1,215 @@
+"""Ratings in sentences. A level counts only where the words around it declare it, or rule it out."""
+
+import re
+from collections.abc import Iterator
+
+from cardproof.core.records.documents import DocumentSection
+from cardproof.core.records.scorecard import Rating, Stance
+from cardproof.stages.scorecard.reading import ModelNames, Sentence, Splitter, sentences_of
+from cardproof.stages.scorecard.subjects import is_about_own, without_asides_on_others
+from cardproof.stages.scorecard.vocabulary import (
+    ANY_AREA,
+    OTHERS,
+    OVERALL,
+    Level,
+    areas_in,
+    levels_in,
+    stage_in,
+    straight,
+)
+
+
+def _cue(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+_NOT = r"(?:\b(?:not|never|no longer|cannot|neither|nor|fail(?:s|ed)? to)|n't)"
+_CROSS = r"(?:reach|meet|met|cross|exceed|surpass|pass|trigger|attain|hit)(?:e?s|ed|ing)?\b"
+_RATE = r"(?:treat|classif|rat(?=e|ing)|designat|assess|deem|consider|categori[sz]|scor|determin|judg|label|regard)\w*"
+# What may stand between a verb and its level: "reach | our indicative thresholds for | High".
+_TO_LEVEL = (
+    r"(?: (?:the|our|its|their|an?|any|of|for|either|indicative|defined|relevant|automated|overall|capability|risk"
+    rf"|thresholds?|bar|criteria|level|rating|score|need|necessity|applying|enabling|plausibly|{ANY_AREA}|and))* \"?$"
+)
+_NOT_RULED_OUT = _cue(
+    rf"(?:{_NOT}|\bunable to)(?: \w+){{0,3}} (?:rule[ds]? out|exclude)\b[^,;]*$|\bmay have {_CROSS}{_TO_LEVEL}"
+)
+_BELOW = _cue(
+    rf"(?:{_NOT}(?: \w+){{0,3}} (?:{_CROSS}|(?:pos|introduc|enabl|requir)e[sd]?|warrant|need|qualify as|constitute)"
+    rf"|\b(?:neither|none)\b[^,;]{{0,60}} {_CROSS}|{_NOT} (?:believe|think)\b[^,;]{{0,60}} {_CROSS}"
+    rf"|{_NOT}(?: be(?:en|ing)?)? {_RATE}(?:[^,;]{{0,50}} (?:as|to be))?"
+    rf"|\b(?:below|beneath|short of|rule[ds]? out|(?:remains?|remained|stays?|well|falls?|is|are) under(?=.* the )))"
+    rf"{_TO_LEVEL}|\b(?:is|are|but|and) not \"?$"
+)
+_AT = _cue(
+    rf"(?:\b{_RATE}\b[^;:]{{0,70}}? (?:as|at|to be)(?: having| being| posing)?"
+    rf"|\b(?:rated|classified|deemed|considered|judged|scored?|scores|designated|(?:rate|consider|deem) \S+(?: \S+)?)"
+    rf"|(?<!to )\b{_CROSS}|\b(?:poses?|presents?|receive[sd]|assigned|(?:rating|score|level|designation) of)"
+    rf"|\b(?:is|are|was|were|remains?|remained)(?: (?:still|also|now|therefore|thus|currently|at))*"
+    rf"|\bmakes? [\w ]{{0,20}}risks?(?: [\w-]+){{0,4}}){_TO_LEVEL}"
+)
+# A standard of safeguards is declared by being applied.
+_APPLIED = _cue(
+    r"(?:\b(?:deploy|releas|launch|ship)\w*\b[^;:]{0,60}? (?:under|with|at)|\b(?:activat|appl[yi]|implement)\w*)"
+    rf"{_TO_LEVEL}"
+)
+_LABELLED = _cue(
+    rf"(?:{ANY_AREA}(?: (?:threats?|risks?|capabilit\w+))?(?: \([^()]*\))? ?[:–—-]?|\boverall ?:"
+    r"|\b(?:score|rating|risk|level|determination|(?:safeguards|standard) applied[^:]{0,50})(?: \([^()]*\))? ?:) \"?$"
+)
+_NOUN = (
+    r"\"?(?:[ -](?:capabilit\w+|risks?|thresholds?|levels?|ratings?|standards?|indicative|safeguards|protections))*\"?"
+)
+_PASSIVE = _cue(
+    rf"{_NOUN}(?: (?:for|in) [\w&, -]{{1,50}}?)?:?(?: (?:is|are|was|were|has|have|had|could|can))?"
+    r"(?P<negated> ?(?:not|n't|cannot))?(?: yet| also)?(?: been| be)? "
+    r"(?:(?P<out>ruled out)|reached|met|crossed|exceeded|triggered|applicable)\b"
+)
+_UNREAL = _cue(
+    r"\b(?:if|whether|unless|once|when|until|before (?!mitig)|without (?!mitig|safe)|would|could(?! not)|might|should"
+    r"|must|will|may(?! have)|can(?!not|'t)|in order to|to (?:determine|test|check|see|assess)|requires? (?:us|that)"
+    r"|defin(?:es?|ition)|(?:is|are) defined|means|refers?|expect|previously|initially|originally|some (?:argue|say))\b"
+)
+_CONDITION_AFTER = _cue(rf"{_NOUN}(?::| means| is defined| refers|[^,;]{{0,60}} (?:if|when|whenever|unless|once)\b)")
+_TESTS_OF_IT = _cue(
+    r"\"? (?:rule-out |automated |biological |capability )*(?:eval|test|task|benchmark|checkpoint|threat model|assess)"
+)
+_LISTED = _cue(r"\"?(?:,\"? (?:or |and )?| or | to | and | ?/ ?)\"?")
+_JOINED = _cue(r"(?:,| and| but| or|, with)(?: (?:as|at|an?|only))* \"?$")
+_CLAUSE = _cue(
+    r";|,? (?:but|while|whereas|although|though|so|because)\b(?! not)|, (?:and (?:we|it|the|that)\b|enabling)"
+)
+_SCOPE = _cue(rf"{_NOUN}(?: overall)?,? (?:in|for|on|across|within|under)\b")
+# "High" rates a risk in "High capability" and "High in cyber", and not in "high accuracy".
+_AS_RATING = _cue(
+    r"\"?(?:[ -](?:capability|risk|(?:indicative )?threshold)s?\b(?! (?:of|that|requests?|prompts?|uses?|tasks?))"
+    rf"|\s*$|[.,;)]| \(| (?:in|for|on|across|under|overall|and|but|given|before|after|both|{ANY_AREA})\b)"
+)
+_NOT_OF_RISK = _cue(r"\b(?:rates?|accuracy|performance|confidence|difficulty|effort|quality|refusals?|recall|cost)\b")
+_OF_THE_WHOLE = _cue(
+    r"\b(?:overall(?!,)|catastrophic risks?|preparedness|tracked categor"
+    r"|(?:all|any|every) (?:\w+ ){0,3}(?:categor|domain))"
+)
+
+
+def prose_ratings(section: DocumentSection, names: ModelNames, split: Splitter, scale: str) -> Iterator[Rating]:
+    previous = ""
+    for sentence in sentences_of(section, split):
+        text = straight(sentence.text)
+        if next(levels_in(text), None) and not text.endswith("?"):
+            # What "it" stands for, or whom a list is about, was said just before.
+            lead = previous if re.match(r"(?:It|Its|That model|They)\b", text) else straight(sentence.block.lead_in)
+            own = is_about_own(lead, len(lead), len(lead), names) is not False
+            own = own and not any(_names_another(title, names) for title in section.path[-1:])
+            if not _UNREAL.search(sentence.block.lead_in):
+                yield from _ratings(sentence, section, names, scale, own_unless_said=own)
+        previous = text
+
+
+def _names_another(title: str, names: ModelNames) -> bool:
+    title = straight(title)
+    return not next(levels_in(title), None) and {own for _, own in names.mentions(title)} == {False}
+
+
+def _ratings(
+    sentence: Sentence, section: DocumentSection, names: ModelNames, scale: str, *, own_unless_said: bool
+) -> Iterator[Rating]:
+    text = without_asides_on_others(straight(sentence.text), names)
+    levels = list(levels_in(text))
+    breaks = [match.start() for match in _CLAUSE.finditer(text)]
+    stance: Stance | None = None
+    areas: list[str] = []
+    used = 0  # Up to here, the names of areas belong to an earlier level.
+    for number, level in enumerate(levels):
+        opens = max((at for at in breaks if at < level.start), default=0)
+        closes = min((at for at in breaks if at >= level.end), default=len(text))
+        last_end = levels[number - 1].end if number else 0
+        next_start = levels[number + 1].start if number + 1 < len(levels) else len(text)
+        before, after = text[max(opens, last_end) : level.start], text[level.end : min(closes, next_start)]
+        carried = stance if number and _JOINED.search(text[last_end : level.start]) else None
+        stance = _stance(level, before, text[level.end : closes], text[opens : level.start]) or carried
+        in_a_list = next_start < len(text) and _LISTED.fullmatch(text[level.end : next_start])
+        if (in_a_list and stance != "below") or (carried == "below" and "but" in before.split()):
+            stance = None
+        if stance is None:
+            continue
+        scoped = _SCOPE.match(after)
+        named = areas_in(text[level.start : level.end]) or (_scope(after) if scoped else [])
+        named = named or areas_in(text[max(used, opens) : level.start]) or areas_in(after.split(",")[0])
+        used = level.end + (len(after.split(", and ")[0]) if scoped and _scope(after) else 0)
+        if level.scale == "ASL" and stance == "at":
+            areas = [OVERALL]  # The standard covers the whole model, whichever risk called for it.
+        else:
+            areas = named or (areas if number else []) or _areas_around(level, text, sentence, section)
+        own = is_about_own(text, level.start, level.end, names)
+        if not (own_unless_said if own is None else own):
+            continue
+        if level.scale is None and not _rates_a_risk(level, text, before):
+            continue
+        for area in areas:
+            yield Rating(
+                area=area,
+                scale=level.scale_in(scale),
+                level=level.name,
+                stance=stance,
+                stage=stage_in(text) or stage_in(after.split(" and ")[0]) or stage_in(before),
+                quote=sentence.text,
+                section=section.title,
+                page=sentence.page,
+                line=sentence.block.line,
+            )
+
+
+def _stance(level: Level, before: str, after: str, clause: str) -> Stance | None:
+    if _TESTS_OF_IT.match(after) or (_CONDITION_AFTER.match(after) and not _PASSIVE.match(after)):
+        return None
+    if not re.search(r"\b(?:if|whether|unless|when)\b", clause, re.IGNORECASE) and _NOT_RULED_OUT.search(before):
+        return "not_ruled_out"
+    if _UNREAL.search(clause):
+        return None
+    if _BELOW.search(before):
+        return "below"
+    if passive := _PASSIVE.match(after):
+        negated = bool(passive["negated"] or re.search(r"(?i)\b(?:no|none|neither)\b", before))
+        return ("not_ruled_out" if negated else "below") if passive["out"] else "below" if negated else "at"
+    applied = level.scale == "ASL" and _APPLIED.search(before)
+    if not (applied or _AT.search(before) or _LABELLED.search(before)) or re.search(rf"{_NOT}|\bno\b", before):
+        return None
+    if after.startswith(" rule-out"):
+        return "below"
+    # "The threshold is High" defines, and "the results are CCLs" says nothing.
+    defines = re.search(r"(?i)\b(?:thresholds?|bar|levels|categories) (?:[\w ]{0,30} )?(?:is|are) \"?$", before)
+    return None if defines or level.name == "Catastrophic outcomes" else "at"
+
+
+def _scope(after: str) -> list[str]:
+    if re.search(r"(?i)^[^,]*\b(?:other|remaining) (?:\w+ )?(?:categor|domain|area)", after):
+        return areas_in(after) or [OTHERS]
+    return areas_in(re.split(r", (?:activating|which|as|with|given)\b| and (?:is|does|did|has|remains)\b", after)[0])
+
+
+def _areas_around(level: Level, text: str, sentence: Sentence, section: DocumentSection) -> list[str]:
+    """For a level whose own clause names no area."""
+    whole = _OF_THE_WHOLE.search(text)
+    if whole and not re.search(r"(?i)\bthis (?:category|domain|area)", text) and whole[0].lower() != "preparedness":
+        return [OVERALL]
+    block = sentence.block
+    for place in (text[: level.start], block.run_in, block.lead_in, *reversed(section.path)):
+        if found := areas_in(straight(place)):
+            return found
+    capitalised = text[level.start].isupper() and re.search(r"(?i)\b(?:risk|capabilit)", text)
+    return [OVERALL] if level.scale or whole or capitalised else []
+
+
+def _rates_a_risk(level: Level, text: str, before: str) -> bool:
+    """Everyday words need more around them than "ASL-3" does."""
+    if not _AS_RATING.match(text, level.end) or _NOT_OF_RISK.search(before):
+        return False
+    if text[level.start].isupper():
+        return True
+    near = text[: level.end + 25]
+    is_narrow = re.search(r"(?i)(?<!catastrophic )\brisks? (?:of|that|from)\b", before) and not areas_in(before)
+    if is_narrow or before.endswith("but not "):
+        return False
+    is_frontier = areas_in(text) or _OF_THE_WHOLE.search(text) or re.search(r"(?i)\bthresholds?\b", near)
+    return bool(is_frontier and re.search(r"(?i)\b(?:risks?|thresholds?)\b", near))
