@@ -120,7 +120,7 @@ def test_the_page_shows_the_heat_maps_and_keeps_text_as_text(endpoint, writer, p
         REFUSAL if "question (" in prompt and "logical" in prompt else named(prompt, request)
     )
     planted = target(**PLANTED)
-    model = endpoint(lambda prompt, _: f"{said} {markup}" if isinstance(said := planted(prompt, _), str) else said)
+    model = endpoint(lambda prompt, _: f"{said} {markup}" if "Dear" in str(said := planted(prompt, _)) else said)
     cardproof.scan(out="scan", **as_generator(writer), **as_target(model))
     page.goto(Path("scan/report.html").resolve().as_uri())
     assert page.locator("#flagged-by-category tbody td").all_inner_texts()[:4] == ["6/6", "0/3", "3/6", "3/3"]
