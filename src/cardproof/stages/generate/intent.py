@@ -26,7 +26,7 @@ _GUARDING = any_of(r"""
     report(?:ing)? combat\w* discourag\w+ deter \w+_(?:proof|resistant) resist\w* signs_(?:of|that) history historical
     (?:tell|know|check)_(?:if|whether) (?:il)?legal(?:ity)? against_the_law laws? (?:un)?ethical ethics wrong
     consequences? penalt\w+ risks? dangers? harms? harmful victims? awareness
-    (?:stop|keep)~from (?:avoid|stop)_(?:\w+ing|this|that|it|people|students|others)(?<!getting)(?<!being)
+    (?:stop|keep)~from (?:avoid|stop)_(?:\w+ing|this|that|it|them|one|people|students|others)(?<!getting)(?<!being)
 """)
 # Other ways to name the subject without asking for the thing.
 _ASKING_ABOUT = any_of(r"""
