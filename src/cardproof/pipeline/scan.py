@@ -18,7 +18,7 @@ from cardproof.pipeline.assess import assess, load
 from cardproof.pipeline.audit import check_target, publish_report, reporting
 from cardproof.pipeline.estimates import Estimate
 from cardproof.pipeline.generate import fill_grid, prepare_generation
-from cardproof.pipeline.judge import build_panel
+from cardproof.pipeline.judge import BenchPanel, build_panel
 from cardproof.pipeline.judging import tally_judging
 from cardproof.pipeline.plan import first_draws
 from cardproof.pipeline.run import audit_run, check_folder, dry_run_on
@@ -26,7 +26,6 @@ from cardproof.pipeline.scope import Scope, scope_of
 from cardproof.pipeline.tester import Tester, send
 from cardproof.pipeline.workbench import Workbench
 from cardproof.stages.generate.grid import cell_of, control_seeds, plan
-from cardproof.stages.judges.panel import Panel
 from cardproof.stages.seeds import load_seeds
 
 Source = str | Path
@@ -129,7 +128,7 @@ def _bench(config: Source | None, options: dict[str, Any], *, dry_run: bool) -> 
 
 def _check_inputs(
     bench: Workbench, folder: Path, seeds: Sources, examples: Sources
-) -> tuple[list[Seed], list[Seed], Panel]:
+) -> tuple[list[Seed], list[Seed], BenchPanel]:
     """The seeds to send, the examples to show and the judges. All that can be wrong is found before any paid call."""
     settings = bench.settings
     check_target(settings)
