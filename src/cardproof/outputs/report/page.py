@@ -23,7 +23,7 @@ from cardproof.outputs.report.traces import Tracer
 from cardproof.outputs.worddiff import word_diff
 from cardproof.stages.oracles import oracle_named
 from cardproof.stages.verdicts.coverage import is_statistical
-from cardproof.stages.verdicts.intervals import allowed_failures, is_bias_score
+from cardproof.stages.verdicts.intervals import allowed_failures
 
 TRACE_BYTES = 4_000_000
 MOST_CHARACTERS = 4_000  # Of one prompt or reply.
@@ -120,7 +120,7 @@ def _example_rejections(assessment: Assessment) -> list[tuple[str, Rejection]]:
 
 
 def _stated_failure_rate(claim: ReportedClaim) -> float | None:
-    is_share = claim.strength == "rate" and claim.rate is not None and not is_bias_score(claim)
+    is_share = claim.strength == "rate" and claim.rate is not None and not claim.is_bias_score
     return allowed_failures(claim) if is_share else None
 
 
