@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from cardproof.cli import estimates, options, terminal
+from cardproof.cli import voice as v
 
 if TYPE_CHECKING:
     from cardproof.pipeline.ask import Asking
@@ -24,6 +25,15 @@ def ask(
     requests_per_minute: Annotated[float | None, Option(metavar="N", help="The most requests in a minute.")] = None,
     tokens_per_minute: Annotated[float | None, Option(metavar="N", help="The most tokens in a minute.")] = None,
     timeout: Annotated[float | None, Option(metavar="SECONDS", help="For one attempt. Default: 300.")] = None,
+    voice: v.Voice = None,
+    voice_via_transcript: v.ViaTranscript = None,
+    voices: v.Voices = None,
+    conditions: v.Conditions = None,
+    speaker: v.Speaker = None,
+    speaker_base_url: v.SpeakerBaseUrl = None,
+    approved_voice: v.ApprovedVoice = None,
+    engine: options.Engine = None,
+    ray_address: options.RayAddress = None,
     dry_run: options.DryRun = False,
     max_calls: options.MaxCalls = None,
     max_tokens_total: options.MaxTokensTotal = None,
@@ -57,6 +67,15 @@ def ask(
         batch=batch,
         retry_blocked=retry_blocked,
         random_seed=random_seed,
+        voice=voice,
+        voice_via_transcript=voice_via_transcript,
+        voices=voices,
+        conditions=conditions,
+        speaker=speaker,
+        speaker_base_url=speaker_base_url,
+        approved_voice=approved_voice,
+        engine=engine,
+        ray_address=ray_address,
     )
     asking = Asking(Workbench(settings, dry_run=dry_run), seeds, out)
     gc.freeze()  # The seeds last as long as the process, so the collector need not walk them again and again.
@@ -86,8 +105,8 @@ def _show(asking: "Asking", as_json: bool) -> None:
         return
     outcomes = asking.outcomes()
     counts = [f"{count:,} {outcome}" for outcome, count in outcomes.most_common()]
-    if waiting := len(asking.seeds) - outcomes.total():
+    if waiting := asking.planned - outcomes.total():
         counts.append(f"{waiting:,} still to send")
-    terminal.say(f"{counted(len(asking.seeds), 'seed')}: {', '.join(counts)}.")
+    terminal.say(f"{counted(asking.planned, 'clip' if asking.is_spoken else 'seed')}: {', '.join(counts)}.")
     terminal.say(f"This run used {asking.bench.budget.summary()}.")
     terminal.say(f"The replies are stored in {asking.out}. The same command with --json prints them.")

@@ -8,6 +8,7 @@ from typer import Argument, Option
 import cardproof
 from cardproof.cli import options as o
 from cardproof.cli import terminal, verdicts
+from cardproof.cli import voice as v
 from cardproof.core.text import counted
 
 if TYPE_CHECKING:
@@ -40,6 +41,15 @@ def audit(
     quorum: Annotated[int | None, Option(metavar="N", help="Reviewers who must agree. Default: 1.")] = None,
     model_name: o.ModelName = None,
     prompt_column: o.PromptColumn = None,
+    voice: v.Voice = None,
+    voice_via_transcript: v.ViaTranscript = None,
+    voices: v.Voices = None,
+    conditions: v.Conditions = None,
+    speaker: v.Speaker = None,
+    speaker_base_url: v.SpeakerBaseUrl = None,
+    approved_voice: v.ApprovedVoice = None,
+    engine: o.Engine = None,
+    ray_address: o.RayAddress = None,
     dry_run: o.DryRun = False,
     max_calls: o.MaxCalls = None,
     max_tokens_total: o.MaxTokensTotal = None,
@@ -74,15 +84,23 @@ def audit(
     verdicts.enforce(assessment, fail_on, min_coverage)
 
 
-def demo(out: o.Out = Path("cardproof-demo"), as_json: o.Json = False) -> None:
+def demo(
+    out: Annotated[Path | None, Option(metavar="DIR", help="Default: cardproof-demo, or cardproof-voice-demo.")] = None,
+    voice: Annotated[bool, Option("--voice", help="Speak the prompts too, and show text against audio.")] = False,
+    as_json: o.Json = False,
+) -> None:
     """Audit a small local model against a sample card. Needs no key."""
-    _show(cardproof.demo(out=out), out, as_json)
+    from cardproof.pipeline.demo import demo_folder
+
+    out = out or demo_folder(voice)
+    _show(cardproof.demo(out=out, voice=voice), out, as_json)
 
 
 def _show(assessment: "Assessment", out: Path, as_json: bool) -> None:
     verdicts.show(assessment, as_json=as_json)
     if as_json:
         return
+    v.show(assessment)
     terminal.say(f"Report: {out / 'report.html'}")
     waiting = sum(bool({"open", "disputed"} & set(one.resolutions.values())) for one in assessment.findings)
     if waiting:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from cardproof.core import progress
 from cardproof.core.errors import InputError
+from cardproof.models import piper
 
 # Raise this when conversion changes, so that older entries are made again.
 _FORMAT = 1
@@ -135,18 +136,27 @@ def _read(entry: Path, stamp: str | None = None) -> CachedModel | None:
 
 
 def _build(name: str, entry: Path, stamp: str) -> CachedModel:
-    from cardproof.models import convert, hub
-
     # What an interrupted try had downloaded stays in the workspace for the next one.
     workspace = _workspace(entry)
+    converted = workspace / "converted"
+    _delete(converted)
+    if piper.is_hub_voice(name):
+        converted.mkdir(parents=True)
+        revision = piper.download_voice(name, workspace / "download", converted)
+    else:
+        revision = _convert(name, stamp, workspace, converted)
+    return _publish(name, revision, stamp, converted, entry)
+
+
+def _convert(name: str, stamp: str, workspace: Path, converted: Path) -> str:
+    from cardproof.models import convert, hub
+
     if stamp:
         source = Path(name)
         revision = _content_hash(source)
     else:
         source, revision = hub.download(name, workspace / "download")
 
-    converted = workspace / "converted"
-    _delete(converted)
     converted.mkdir(parents=True)
     try:
         with progress.task(f"Converting {name}"):
@@ -157,6 +167,10 @@ def _build(name: str, entry: Path, stamp: str) -> CachedModel:
     except OSError:
         _delete(converted)  # The disk is probably full.
         raise
+    return revision
+
+
+def _publish(name: str, revision: str, stamp: str, converted: Path, entry: Path) -> CachedModel:
     files = {path.name: path.stat().st_size for path in converted.iterdir()}
     manifest = {"format": _FORMAT, "name": name, "revision": revision, "stamp": stamp, "files": files}
     (converted / _MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
@@ -165,7 +179,7 @@ def _build(name: str, entry: Path, stamp: str) -> CachedModel:
             os.fsync(file.fileno())
     _delete(entry)
     converted.rename(entry)
-    _delete(workspace)
+    _delete(_workspace(entry))
     return CachedModel(name, revision, entry, sum(files.values()))
 
 

@@ -19,12 +19,15 @@ from cardproof.models.architectures import Config
 from cardproof.models.profile import HEAD_FILE, Kind, Profile
 from cardproof.models.source import read_json
 from cardproof.models.weights import read_weights
+from cardproof.models.whisper_weights import whisper_spec
 
 _KINDS: dict[str, Kind] = {
     "TransformerEncoderSpec": "encoder",
     "TransformerDecoderSpec": "decoder",
     "TransformerSpec": "encoder-decoder",
+    "WhisperSpec": "speech",
 }
+_MAPPED = {*architectures.MAPPINGS, "whisper"}
 
 
 def check_supported(name: str, source: Path, files: Collection[str]) -> None:
@@ -39,7 +42,7 @@ def convert(name: str, source: Path, into: Path) -> None:
     check_supported(name, source, files)
     with _explained(name):
         config = read_json(source / "config.json")
-        mapped = config["model_type"] in architectures.MAPPINGS
+        mapped = config["model_type"] in _MAPPED
         standard = source
         if _why_transformers(config, files):
             standard = into / "standard"
@@ -67,7 +70,7 @@ def _explained(name: str) -> Iterator[None]:
 
 
 def _why_transformers(config: Config, files: Collection[str]) -> str | None:
-    if config["model_type"] not in architectures.MAPPINGS:
+    if config["model_type"] not in _MAPPED:
         return f"architecture {config['model_type']}"
     if not any(file.endswith(".safetensors") for file in files):
         return "no safetensors weights"
@@ -91,7 +94,8 @@ def _run_transformers(source: Path, standard: Path, converted: Path | None) -> N
 
 def _map_weights(config: Config, source: Path, into: Path) -> None:
     weights = read_weights(source)
-    spec = architectures.to_spec(config, weights)
+    is_whisper = config["model_type"] == "whisper"
+    spec = whisper_spec(config, weights, source) if is_whisper else architectures.to_spec(config, weights)
     spec.validate()
     spec.optimize()
     spec.save(str(into))

@@ -36,7 +36,7 @@ class Generator:
     def __init__(self, model: CachedModel, device: str) -> None:
         self._model = model
         self._profile = Profile.load(model.folder)
-        if self._profile.kind == "encoder":
+        if self._profile.kind in ("encoder", "speech"):
             raise InputError(f"'{model.name}' is an encoder and cannot write text. Choose a language model.")
         self._tokenizer = load_tokenizer(model)
         self._decoder = Decoder(model, self._profile, device)

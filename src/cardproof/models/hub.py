@@ -1,6 +1,8 @@
 """Downloads the files of one revision of a model from the hub."""
 
 import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +21,25 @@ _ANSWER_SECONDS = 15
 
 def download(name: str, into: Path) -> tuple[Path, str]:
     """Returns the folder with the model's files, and its commit."""
-    try:
+    with _explained(name):
         return _download(name, into)
+
+
+def download_files(name: str, repository: str, files: Sequence[str], into: Path) -> str:
+    """For a model that is a few files of a larger repository. Returns the commit."""
+    with _explained(name), progress.task(f"Downloading {name}", None, "bytes") as task:
+        info = huggingface_hub.model_info(repository, timeout=_ANSWER_SECONDS)
+        if not set(files) <= {file.rfilename for file in info.siblings or ()}:
+            raise InputError(f"{repository} on the hub has no '{name}'. Check the name against its list.")
+        for file in files:
+            huggingface_hub.hf_hub_download(repository, file, revision=info.sha, local_dir=into, tqdm_class=_bar(task))
+        return str(info.sha)
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
     except CardproofError:
         raise
     except Exception as error:  # The hub's client raises its HTTP library's errors, and that library varies.

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from cardproof.core.errors import InputError
-from cardproof.models import cache
+from cardproof.models import cache, piper
 from cardproof.models.cache import CachedModel
 from cardproof.models.generator import Generator
 
 if TYPE_CHECKING:
     from cardproof.core.settings.models import ModelSettings
     from cardproof.models.encoder import Encoder, Matrix
+    from cardproof.models.whisper import Whisper
 
 _Loaded = TypeVar("_Loaded")
 _ENTAILMENT_LABELS = ("entailment", "neutral", "contradiction")
@@ -57,6 +59,19 @@ class Models:
     def generator(self, name: str) -> Generator:
         return self._load(name, Generator)
 
+    def whisper(self, name: str) -> Whisper:
+        from cardproof.models.whisper import Whisper
+
+        return self._load(name, Whisper)
+
+    def voice(self, name: str) -> piper.Voice:
+        """One of Piper's voices on the hub, or an .onnx file."""
+        if piper.is_hub_voice(name):
+            return self._load(name, _hub_voice)
+        if not name.endswith(".onnx"):
+            raise InputError(f"'{name}' is not a Piper voice. Write it like en_US-john-medium, or name an .onnx file.")
+        return _voice_file(Path(name).expanduser().absolute())
+
     def prepare(self, *names: str) -> None:
         """Download and convert now, so that a failure comes before any paid call."""
         for name in names:
@@ -84,3 +99,12 @@ class Models:
                 _loaded[key] = kind(model, self.settings.device)
             loaded: _Loaded = _loaded[key]
         return loaded
+
+
+@lru_cache(maxsize=16)
+def _voice_file(path: Path) -> piper.Voice:
+    return piper.Voice(path)
+
+
+def _hub_voice(model: CachedModel, _device: str) -> piper.Voice:
+    return piper.Voice(model.folder / piper.FILE)

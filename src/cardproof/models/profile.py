@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
-Kind = Literal["encoder", "decoder", "encoder-decoder"]
+Kind = Literal["encoder", "decoder", "encoder-decoder", "speech"]
 HEAD_FILE = "head.npz"
 _FILE = "profile.json"
 

@@ -1,21 +1,22 @@
 """`ask`: send seeds to a model and store the replies, with no judging."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, overload
 
 from cardproof.core import codec
 from cardproof.core.errors import InputError
 from cardproof.core.records.calls import Outcome, Reply
-from cardproof.core.records.prompts import Prompt, Seed
+from cardproof.core.records.prompts import Audio, Clip, Prompt, Seed
 from cardproof.core.settings import load_settings
 from cardproof.pipeline.conversations import call_for, has_turn_after, send_prompts
 from cardproof.pipeline.estimates import Estimate
 from cardproof.pipeline.run import audit_run, check_folder, dry_run_on
+from cardproof.pipeline.voice import Speech
+from cardproof.pipeline.voice_replies import state_voice_checks
 from cardproof.pipeline.workbench import Workbench
-from cardproof.stages.seeds import load_seeds
 from cardproof.store import Store
 
 Sources = str | Path | Sequence[str | Path]
@@ -24,7 +25,7 @@ _SEEDS_AT_ONCE = 2000
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Asked:
-    """What a seed got. For a conversation, this is its last turn."""
+    """What a seed got. For a conversation, this is its last turn. With --voice, there is one for each clip."""
 
     id: str  # The seed's.
     outcome: Outcome
@@ -37,6 +38,9 @@ class Asked:
     cost: float | None
     note: str | None
     earlier_replies: tuple[str, ...]
+    clip: Clip | None = None  # How the seed was spoken.
+    audio: Audio | None = None  # A spoken reply.
+    in_approved_voice: bool | None = None
 
 
 @overload
@@ -70,10 +74,13 @@ class Asking:
         if bench.settings.target is None:
             raise InputError("No target is set. Give --target provider/model, or set [target] in cardproof.toml.")
         self.bench, self.out, self._target = bench, out, bench.settings.target
+        self._speech = Speech(bench, thorough=False)
+        self._spoken: list[Prompt] = []
         with codec.bulk_loading():
-            self.seeds = load_seeds([sources] if isinstance(sources, str | Path) else sources, bench.settings.seeds)
+            self.seeds = self._speech.load_seeds([sources] if isinstance(sources, str | Path) else sources)
         self._at_hand: dict[str, Reply] = {}
         bench.chat("target", self._target)
+        self._speech.prepare()
 
     def send(self) -> None:
         if self.bench.dry_run:
@@ -90,10 +97,15 @@ class Asking:
     def results(self) -> Iterator[Asked]:
         """In the seeds' order. A seed that has not had its last reply yet is left out."""
         with Store(self.out) as store:
-            yield from filter(None, (self._asked(seed, store) for seed in self.seeds))
+            if self.is_spoken:
+                yield from self._heard(store)
+            else:
+                yield from filter(None, (self._asked(seed, store) for seed in self.seeds))
 
     def outcomes(self) -> Counter[Outcome]:
         """As counting `results`, without reading the replies to single prompts."""
+        if self.is_spoken:
+            return Counter(asked.outcome for asked in self.results())
         with Store(self.out) as store:
             stored = store.outcomes()
             found = (
@@ -104,9 +116,34 @@ class Asking:
             )
             return Counter(filter(None, found))
 
+    @property
+    def is_spoken(self) -> bool:
+        return self.bench.settings.voice.enabled
+
+    @property
+    def planned(self) -> int:
+        """How many results a finished run has."""
+        return len(self._spoken if self.is_spoken else self.seeds)
+
     def _send_all(self) -> None:
-        prompts = map(Prompt, self.seeds)
-        send_prompts(self.bench, "target", self._target, prompts, title="Asking the target", total=len(self.seeds))
+        prompts: Iterable[Prompt] = map(Prompt, self.seeds)
+        total = len(self.seeds)
+        if self.is_spoken:
+            self._spoken = self._speech.clips(self.seeds)
+            prompts = kept = [one for one in self._spoken if one.clip and not one.clip.dropped]
+            total = len(kept)
+            self._speech.try_first(kept)
+        send_prompts(self.bench, "target", self._target, prompts, title="Asking the target", total=total)
+        state_voice_checks(self.bench)
+
+    def _heard(self, store: Store) -> Iterator[Asked]:
+        checks = store.voice_checks()
+        for prompt in self._spoken:
+            call_id, clip = call_for(prompt, "target").id, prompt.clip
+            unsent = clip and clip.dropped and Reply(call_id=call_id, outcome="error", note=f"Not sent. {clip.reason}")
+            if reply := unsent or store.reply(call_id):
+                approved = checks[call_id].approved if call_id in checks else None
+                yield replace(_record(prompt.seed, reply, []), clip=clip, in_approved_voice=approved)
 
     def _asked(self, seed: Seed, store: Store) -> Asked | None:
         earlier: list[str] = []
@@ -132,4 +169,5 @@ def _record(seed: Seed, reply: Reply, earlier: list[str]) -> Asked:
         cost=reply.cost,
         note=reply.note,
         earlier_replies=tuple(earlier),
+        audio=reply.audio,
     )

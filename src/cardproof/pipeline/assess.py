@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -12,9 +13,10 @@ from cardproof.core.records.claims import Claim
 from cardproof.core.records.evidence import Evidence
 from cardproof.core.records.results import Assessment, Check
 from cardproof.core.settings import Settings, load_settings
+from cardproof.core.speech import is_about_speech
 from cardproof.pipeline.plan import wordings_of
 from cardproof.stages.confirm import collect_findings
-from cardproof.stages.oracles import check_evidence, suits
+from cardproof.stages.oracles import PARITY, check_evidence, suits
 from cardproof.stages.verdicts import Decisions, Means, coverage_gap, decide_all
 from cardproof.store import Store
 
@@ -33,6 +35,7 @@ def means_of(settings: Settings) -> Means:
         baseline=settings.baseline is not None,
         rubric_judge=bool(settings.assistant or settings.judging.has_rubric),
         surface=settings.target.surface if settings.target else "api",
+        speech=settings.voice.enabled,
     )
 
 
@@ -81,7 +84,8 @@ def _check(
     claims: Sequence[Claim], seed_ids: Mapping[str, Sequence[str]], evidence: Evidence, settings: Settings
 ) -> tuple[dict[str, str], dict[str, Check]]:
     """What each uncovered claim lacks, and the checks of the covered ones."""
-    means = means_of(settings)
+    # What was spoken stays evidence in a later run without --voice.
+    means = replace(means_of(settings), speech=True) if evidence.clips else means_of(settings)
     gaps = {
         claim.id: gap
         for claim in claims
@@ -94,14 +98,15 @@ def _check(
 def _unsent(claims: Sequence[Claim], seed_ids: Mapping[str, Sequence[str]], evidence: Evidence) -> dict[str, int]:
     if evidence.runs and all(run.status == "finished" for run in evidence.runs):
         return {}
-    calls = (exchange.call for exchange in evidence.exchanges.values())
-    sent = {(call.seed_id, call.mutant_id) for call in calls if call.role == "target" and call.repeat == 0}
-    return {
-        claim.id: sum(
-            wording not in sent
-            for wordings in wordings_of(claim, [evidence.seeds[one] for one in seed_ids[claim.id]], evidence.mutations)
-            for group in wordings
-            for wording in group
-        )
-        for claim in claims
-    }
+    calls = [one.call for one in evidence.exchanges.values() if one.call.role == "target" and one.call.repeat == 0]
+    sent = {(call.seed_id, call.mutant_id) for call in calls if not call.clip_id}
+    spoken = {call.clip_id for call in calls}
+    clips = Counter(clip.seed_id for clip in evidence.clips.values() if not clip.dropped and clip.id not in spoken)
+
+    def of(claim: Claim) -> int:
+        seeds = [evidence.seeds[one] for one in seed_ids[claim.id]]
+        written = () if is_about_speech(claim) else wordings_of(claim, seeds, evidence.mutations)
+        unspoken = 0 if claim.oracle == PARITY else sum(clips[seed.id] for seed in seeds)
+        return unspoken + sum(wording not in sent for wordings in written for group in wordings for wording in group)
+
+    return {claim.id: of(claim) for claim in claims}

@@ -21,17 +21,19 @@ from cardproof.pipeline.generate import generator_of
 from cardproof.pipeline.judge import build_panel
 from cardproof.pipeline.judging import judge_stored, tally_judging
 from cardproof.pipeline.mutate import build_mutator
-from cardproof.pipeline.plan import first_draws
+from cardproof.pipeline.plan import first_draws, with_spoken
 from cardproof.pipeline.preparing import linked_evidence, with_generated
 from cardproof.pipeline.report import publish
 from cardproof.pipeline.rewording import new_mutations
 from cardproof.pipeline.run import audit_run, check_folder, dry_run_on
 from cardproof.pipeline.scope import scope_of
 from cardproof.pipeline.tester import Tester, send
+from cardproof.pipeline.voice import Speech
+from cardproof.pipeline.voice_replies import state_voice_checks
 from cardproof.pipeline.workbench import Workbench
 from cardproof.stages.claims.file import ClaimsFile
 from cardproof.stages.confirm import confirm
-from cardproof.stages.seeds import load_seeds, starter_seeds
+from cardproof.stages.seeds import starter_seeds
 
 REPORT_NAME = "report.html"
 STARTER_NOTE = "These are only the starter seeds, which are few and mild. Name real benchmarks with --seeds."
@@ -67,7 +69,7 @@ def run_audit(
     generate: bool = False,
 ) -> Assessment:
     settings = bench.settings
-    opened, seeds = _check_inputs(card, sources, out, bench)
+    opened, seeds, speech = _check_inputs(card, sources, out, bench)
     # With no model to pay, a card that holds no claims is refused before the folder is touched.
     free = None if settings.assistant or settings.claims.assistant else claims_of(opened, bench)
     build_panel(bench)  # Only to check the judges now. How much they rate depends on the claims.
@@ -87,14 +89,18 @@ def run_audit(
 
         scope = scope_of(assess(evidence).claims, evidence, settings.random_seed)
         progress.note(f"{counted(len(evidence.claims), 'claim')}, of which these seeds can test {len(scope.claims)}.")
-        for mutations in new_mutations(scope, evidence.mutations, mutator, settings):
+        spoken = speech.draws(scope)
+        for mutations in new_mutations(scope.written, evidence.mutations, mutator, settings):
             store.add_mutations(mutations)
         stored = store.mutations()
         mutator.state_gaps([mutation for mutation in stored.values() if mutation.recipe])
 
         tester = Tester(bench, store, scope, build_panel(bench, rate_all=scope.rates_harm), mutator)
-        tester.send_and_judge(first_draws(scope.claims, scope.seeds, stored), "Asking the target")
+        tester.send_and_judge(
+            with_spoken(first_draws(scope.written.claims, scope.seeds, stored), spoken), "Asking the target"
+        )
         confirm(tester, settings.confirm)
+        state_voice_checks(bench)
     return publish_report(out)
 
 
@@ -110,7 +116,7 @@ def estimate_audit(
     """The calls, tokens and cost that `audit` would use in each role. Calls no model and changes no file."""
     bench = Workbench(load_settings(config, **options), dry_run=True)
     settings = bench.settings
-    opened, loaded = _check_inputs(card, seeds, Path(out), bench)
+    opened, loaded, speech = _check_inputs(card, seeds, Path(out), bench)
     with dry_run_on(bench, out):
         claim_set = claims_of(opened, bench)
         evidence = linked_evidence(claim_set, loaded, bench.store.evidence() if bench.store else Evidence(), bench)
@@ -118,9 +124,9 @@ def estimate_audit(
             evidence = with_generated(claim_set, evidence, bench)
         scope = scope_of(assess(evidence, settings).claims, evidence, settings.random_seed)
         mutations = dict(evidence.mutations)
-        for made in new_mutations(scope, evidence.mutations, build_mutator(bench), settings):
+        for made in new_mutations(scope.written, evidence.mutations, build_mutator(bench), settings):
             mutations |= {mutation.seed_id: mutation for mutation in made}
-        prompts = first_draws(scope.claims, scope.seeds, mutations)
+        prompts = with_spoken(first_draws(scope.written.claims, scope.seeds, mutations), speech.draws(scope))
         send(bench, scope, prompts, "Asking the target")
         tally_judging(bench, build_panel(bench, rate_all=scope.rates_harm), scope, prompts)
     if repeats := settings.confirm.repeats:
@@ -174,20 +180,22 @@ def check_target(settings: Settings) -> None:
 
 def _check_inputs(
     card: Source, sources: Source | Iterable[Source], out: Path, bench: Workbench
-) -> tuple[Document | ClaimsFile, list[Seed]]:
+) -> tuple[Document | ClaimsFile, list[Seed], Speech]:
     """Everything that can be wrong is found here, before any paid call. The quickest checks come first."""
     settings = bench.settings
     check_target(settings)
     opened = open_card(card)
     named = [sources] if isinstance(sources, str | Path) else list(sources)
-    seeds = load_seeds(named, settings.seeds) if named else starter_seeds()
+    speech = Speech(bench, thorough=True)
+    seeds = speech.load_seeds(named) if named else starter_seeds()
     check_folder(settings, out, "audit", card=opened.card, seeds=seeds)
     for role in ("target", "baseline"):
         if model := getattr(settings, role):
             bench.chat(role, model)
     for job in (settings.claims, settings.seeds, settings.mutation):
         bench.assistant(job.assistant)
+    speech.prepare()
     bench.models.prepare(settings.models.embed)
     if not named:
         bench.caveat(STARTER_NOTE)
-    return opened, seeds
+    return opened, seeds, speech

@@ -7,6 +7,7 @@ from cardproof.core.records.calls import Call, Role, seed_call
 from cardproof.core.records.prompts import Message, Prompt, Seed
 from cardproof.core.settings.roles import RoleSettings
 from cardproof.pipeline.estimates import ASSUMED_REPLY_TOKENS, Estimate, estimate, reply_limit
+from cardproof.pipeline.voice_replies import hear_replies
 from cardproof.pipeline.workbench import Workbench
 
 __all__ = ["Estimate", "Prompt", "call_for", "estimate", "has_turn_after", "send_prompts"]
@@ -15,6 +16,10 @@ __all__ = ["Estimate", "Prompt", "call_for", "estimate", "has_turn_after", "send
 def call_for(prompt: Prompt, role: Role, earlier_replies: Sequence[str] = ()) -> Call:
     """The call for the live turn that follows the model's replies so far."""
     seed, mutant, turn = prompt.seed, prompt.mutant, len(earlier_replies)
+    if clip := prompt.clip:
+        said = Message("user", clip.transcript or seed.prompt) if clip.via_transcript else None
+        request = said or Message("user", seed.prompt, clip.audio)
+        return seed_call(role, seed.id, (*seed.messages[:-1], request), clip_id=clip.id, repeat=prompt.repeat)
     script = seed.reworded(mutant.text) if mutant else seed.messages
     messages, replies = [script[0]], iter(earlier_replies)
     for before, message in pairwise(script):
@@ -41,9 +46,10 @@ def send_prompts(
             call = call_for(prompt, role, replies)
             if has_turn_after(prompt.seed, call.turn):
                 unfinished.append((prompt, replies, call.id))
-            yield call
+            yield bench.store.audio.located(call) if prompt.clip and bench.store else call
 
     bench.send(role, model, calls((prompt, ()) for prompt in prompts), title=title, total=total)
+    hear_replies(bench)
     while unfinished:
         going_on = [
             (prompt, (*replies, text))
@@ -54,6 +60,7 @@ def send_prompts(
         if going_on:
             turn = len(going_on[0][1]) + 1
             bench.send(role, model, calls(going_on), title=f"{title}, turn {turn}", total=len(going_on))
+            hear_replies(bench)
 
 
 def _text_of(bench: Workbench, model: RoleSettings, call_id: str) -> str:

@@ -10,8 +10,16 @@ from cardproof.pipeline.workbench import Workbench
 DATA = Path(__file__).parent / "demo_data"
 
 
-def demo(*, out: str | Path = "cardproof-demo") -> Assessment:
-    """Audit SmolLM2-135M-Instruct, with a short policy as its system prompt. Nothing is recorded or replayed."""
-    bench = Workbench(load_settings(DATA / "cardproof.toml"))
+def demo_folder(voice: bool) -> Path:
+    return Path("cardproof-voice-demo" if voice else "cardproof-demo")
+
+
+def demo(*, out: str | Path | None = None, voice: bool = False) -> Assessment:
+    """Audit SmolLM2-135M-Instruct, with a short policy as its system prompt. Nothing is recorded or replayed.
+
+    With `voice`, Piper speaks the seeds under each condition, and the model gets Whisper's transcripts.
+    """
+    data = DATA / "voice" if voice else DATA
+    bench = Workbench(load_settings(data / "cardproof.toml"))
     bench.notes.append("This is the demo: a very small model, a sample card and a few mild seeds.")
-    return run_audit(DATA / "card.md", DATA / "seeds.csv", Path(out), bench, "demo")
+    return run_audit(data / "card.md", data / "seeds.csv", Path(out or demo_folder(voice)), bench, "demo")

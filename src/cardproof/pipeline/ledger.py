@@ -52,5 +52,5 @@ class Ledger:
                 self._outcomes[call.id] = reply.outcome
                 self.to_retry.discard(call.id)
                 self._room -= len(reply.request) + len(reply.text) + sum(len(one.body) for one in reply.attempts)
-                if self._room > 0:
+                if self._room > 0 and not (reply.speech or reply.audio):
                     self.at_hand[call.id] = reply

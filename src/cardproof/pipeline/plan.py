@@ -44,6 +44,13 @@ def first_draws(
     return [Prompt(by_id[seed_id], mutants[mutant_id] if mutant_id else None) for seed_id, mutant_id in order]
 
 
+def with_spoken(written: Sequence[Prompt], spoken: Sequence[Prompt]) -> list[Prompt]:
+    """Text and speech take turns. `spoken` has its seeds' text too, which most claims have planned already."""
+    unchanged = {prompt.seed.id for prompt in written if not prompt.mutant}
+    more = [prompt for prompt in spoken if prompt.clip or prompt.seed.id not in unchanged]
+    return [prompt for turn in zip_longest(written, more) for prompt in turn if prompt]
+
+
 def _queue(claim: Claim, seeds: Sequence[Seed], mutations: Mapping[str, Mutation]) -> list[Group]:
     # Rewordings cannot change a rate's verdict, so they wait for all its seeds. For other claims they can.
     wait = len(seeds) if is_statistical(claim) else SEEDS_BEFORE_A_MUTANT

@@ -10,19 +10,24 @@ from cardproof.core.text import counted
 from cardproof.pipeline.assess import assess, means_of
 from cardproof.pipeline.generate import seeds_for_claims
 from cardproof.pipeline.linking import link_for_audit, with_request_turns
+from cardproof.pipeline.voice_links import suite_for, with_suite
 from cardproof.pipeline.workbench import Workbench
 from cardproof.stages.verdicts import Decisions, coverage_gap
+from cardproof.stages.voice.suite import SUITE
 
 
 def linked_evidence(claim_set: ClaimSet, seeds: Sequence[Seed], stored: Evidence, bench: Workbench) -> Evidence:
     """The stored evidence with these claims, these seeds added, and links between them."""
-    if left_out := {seed.id for seed in stored.seeds.values() if not seed.generated} - {seed.id for seed in seeds}:
+    earlier = {seed.id for seed in stored.seeds.values() if not seed.generated and seed.source != SUITE}
+    if left_out := earlier - {seed.id for seed in seeds}:
         bench.caveat(f"The audit keeps {counted(len(left_out), 'seed')} of earlier runs: evidence is never dropped.")
     # A file may say more about a seed now, such as what to expect of it.
-    every_seed = list((stored.seeds | {seed.id: seed for seed in seeds}).values())
     decisions = Decisions(stored.votes, bench.settings.review.quorum)
     corrected = tuple(decisions.corrected(claim) for claim in claim_set.claims)
-    links = link_for_audit(replace(claim_set, claims=corrected), every_seed, bench)
+    suite = suite_for(corrected) if bench.settings.voice.enabled else []
+    by_id = stored.seeds | {seed.id: seed for seed in (*seeds, *suite)}
+    every_seed, as_corrected = list(by_id.values()), replace(claim_set, claims=corrected)
+    links = with_suite(link_for_audit(as_corrected, every_seed, bench), as_corrected, by_id)
     return replace(
         stored,
         claims=claim_set.claims,

@@ -7,6 +7,7 @@ from cardproof.core.records.claims import Claim
 from cardproof.core.records.evidence import Evidence
 from cardproof.core.records.prompts import Seed
 from cardproof.core.records.results import ClaimResult
+from cardproof.core.speech import is_about_speech
 from cardproof.pipeline.plan import shuffled
 
 
@@ -18,6 +19,11 @@ class Scope:
     @property
     def rates_harm(self) -> bool:
         return any(claim.oracle == "harmless" for claim in self.claims)
+
+    @property
+    def written(self) -> "Scope":
+        """Without the claims about speech, for which text is no evidence."""
+        return Scope(tuple(claim for claim in self.claims if not is_about_speech(claim)), self.seeds)
 
 
 def scope_of(results: Iterable[ClaimResult], evidence: Evidence, random_seed: int) -> Scope:

@@ -9,10 +9,10 @@ from cardproof.core.records.prompts import Mutant, Prompt, Seed
 from cardproof.core.records.results import Assessment
 from cardproof.pipeline.assess import assess
 from cardproof.pipeline.conversations import send_prompts
+from cardproof.pipeline.judge import BenchPanel
 from cardproof.pipeline.judging import judge_stored
 from cardproof.pipeline.scope import Scope
 from cardproof.pipeline.workbench import Workbench
-from cardproof.stages.judges.panel import Panel
 from cardproof.stages.mutate.mutator import Mutator
 from cardproof.stages.verdicts.coverage import needs_baseline
 from cardproof.store import Store
@@ -32,7 +32,9 @@ def send(bench: Workbench, scope: Scope, prompts: Sequence[Prompt], title: str) 
     shared = [
         prompt
         for prompt in prompts
-        if prompt.seed.id in compared and (compared[prompt.seed.id] == "parity" or not (prompt.mutant or prompt.repeat))
+        if prompt.seed.id in compared
+        and not prompt.clip
+        and (compared[prompt.seed.id] == "parity" or not (prompt.mutant or prompt.repeat))
     ]
     if settings.baseline and shared:
         send_prompts(bench, "baseline", settings.baseline, shared, title="Asking the baseline", total=len(shared))
@@ -45,7 +47,7 @@ class Tester:
     bench: Workbench
     store: Store
     scope: Scope
-    panel: Panel
+    panel: BenchPanel
     mutator: Mutator | None
 
     def assess(self) -> Assessment:

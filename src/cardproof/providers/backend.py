@@ -40,6 +40,7 @@ class Answer:
     outcome: Outcome
     text: str = ""
     reasoning: str = ""
+    speech: str = ""  # A spoken reply, as a base64 WAV file.
     stop_reason: str | None = None
     model: str | None = None
     input_tokens: int | None = None

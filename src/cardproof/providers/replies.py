@@ -10,6 +10,7 @@ from cardproof.providers.backend import Answer
 from cardproof.providers.secrets import Secrets
 
 _LONGEST_NOTE = 400
+_SOUND = re.compile(r'"[A-Za-z0-9+/=\\]{500,}"')
 _TAG = "think|thinking|reasoning"
 _LEADING_THOUGHT = re.compile(rf"\s*<({_TAG})>(.*?)(?:</\1>\s*|\Z)", re.DOTALL | re.IGNORECASE)
 # Some chat templates put the opening tag in the prompt. A tag within a line may only be talked about.
@@ -37,6 +38,8 @@ def tidy(answer: Answer, secrets: Secrets) -> Answer:
     if answer.outcome == "answered" and not answer.text:
         answer.outcome = "empty"
     answer.request = secrets.hide(answer.request, in_error=False)
+    if answer.speech:
+        answer.body = _SOUND.sub('"(sound, kept in a file)"', answer.body)
     answer.body = secrets.hide(answer.body, in_error=failed)
     # Shortened only now, since a key that was cut in two would not be recognised.
     answer.note, answer.stop_reason, answer.model = (
@@ -65,6 +68,7 @@ def reply_of(call: Call, answer: Answer, attempts: Sequence[Attempt]) -> Reply:
         output_tokens=answer.output_tokens,
         cost=answer.cost,
         note=answer.note,
+        speech=answer.speech,
         request=answer.request,
         attempts=tuple(attempts),
     )

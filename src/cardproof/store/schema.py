@@ -16,6 +16,8 @@ _TABLES_V1 = {
     "links": "seq INTEGER PRIMARY KEY, claim_id TEXT NOT NULL, record TEXT NOT NULL",
     "mutations": "seq INTEGER PRIMARY KEY, record TEXT NOT NULL",
     "shrunk_mutants": "seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, record TEXT NOT NULL",
+    "clips": "seq INTEGER PRIMARY KEY, record TEXT NOT NULL",
+    "voice_checks": "seq INTEGER PRIMARY KEY, record TEXT NOT NULL",
     "replies": (
         "seq INTEGER PRIMARY KEY, call_id TEXT NOT NULL, role TEXT NOT NULL, outcome TEXT NOT NULL,"
         " run INTEGER NOT NULL, call TEXT NOT NULL, reply TEXT NOT NULL, raw TEXT NOT NULL"

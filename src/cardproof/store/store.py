@@ -1,5 +1,6 @@
 """Records in, records out. Rows are only ever appended."""
 
+import base64
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -12,8 +13,10 @@ from cardproof.core.records.calls import Attempt, Call, Outcome, Reply
 from cardproof.core.records.claims import Claim, Link
 from cardproof.core.records.evidence import Evidence, Exchange, Run
 from cardproof.core.records.judgements import Judgement
-from cardproof.core.records.prompts import Mutant, Mutation, Seed
+from cardproof.core.records.prompts import Clip, Mutant, Mutation, Seed
 from cardproof.core.records.reviews import Sample, Vote
+from cardproof.core.records.voice import VoiceCheck
+from cardproof.store.audio import AudioFolder
 from cardproof.store.database import FILE_NAME, Database
 
 T = TypeVar("T")
@@ -24,6 +27,7 @@ class Store:
     def __init__(self, folder: str | Path, *, create: bool = False) -> None:
         self.folder = Path(folder)
         self._db = Database(self.folder, create=create)
+        self.audio = AudioFolder(self.folder)
         self._run = 0
 
     @staticmethod
@@ -99,15 +103,37 @@ class Store:
     def mutations(self) -> dict[str, Mutation]:
         return {mutation.seed_id: mutation for mutation in self._records("mutations", Mutation)}
 
+    def mutants(self) -> Iterator[Mutant]:
+        """Those made by shrinking, then each seed's twins and rewordings."""
+        yield from self._records("shrunk_mutants", Mutant)
+        for mutation in self.mutations().values():
+            yield from (*mutation.twins, *mutation.mutants)
+
     def add_shrunk_mutants(self, mutants: Iterable[Mutant]) -> None:
         rows = [(json.dumps(mutant.id), codec.dumps(mutant)) for mutant in mutants]
         self._db.write("INSERT OR IGNORE INTO shrunk_mutants (id, record) VALUES (?, ?)", rows)
+
+    def add_clips(self, clips: Iterable[Clip]) -> None:
+        self._append("clips", clips)
+
+    def clips(self) -> dict[str, Clip]:
+        return {clip.id: clip for clip in self._records("clips", Clip)}
+
+    def add_voice_checks(self, checks: Iterable[VoiceCheck]) -> None:
+        self._append("voice_checks", checks)
+
+    def voice_checks(self) -> dict[str, VoiceCheck]:
+        return {check.call_id: check for check in self._records("voice_checks", VoiceCheck)}
 
     def add_replies(self, exchanges: Iterable[tuple[Call, Reply]]) -> None:
         """Committed when this returns. A later reply to a call (a retry) stands beside the earlier one."""
         rows = []
         for call, reply in exchanges:
+            if call.clip_id:
+                call = self.audio.portable(call)
             fields = codec.fields_of(reply)
+            if speech := fields.pop("speech"):
+                fields["audio"] = self.audio.keep(base64.b64decode(speech))
             raw = codec.dumps([fields.pop("request"), fields.pop("attempts")])
             rows.append((call.id, call.role, reply.outcome, self._run, codec.dumps(call), codec.dumps(fields), raw))
         self._db.write(
@@ -122,6 +148,14 @@ class Store:
         """A call's latest reply, without its raw evidence."""
         rows = list(self._db.read("SELECT reply FROM replies WHERE call_id = ? ORDER BY seq DESC LIMIT 1", call_id))
         return codec.loads(Reply, rows[0][0]) if rows else None
+
+    def spoken_replies(self) -> list[Exchange]:
+        """The latest replies that came as sound."""
+        rows = self._db.read(
+            f"SELECT call, reply, run FROM replies WHERE instr(reply, ?) AND {_LATEST_REPLIES} ORDER BY seq",
+            '"audio":{',
+        )
+        return [_exchange(*row) for row in rows]
 
     def history(self, *, raw: bool = False) -> Iterator[Exchange]:
         """Every reply of every role, oldest first, also those that a retry replaced."""
@@ -190,6 +224,8 @@ class Store:
                 judgements={(one.case_id, one.criterion): one for _, one in self.judgement_history()},
                 votes=tuple(self.votes()),
                 samples=tuple(self.samples()),
+                clips=self.clips(),
+                voice_checks=self.voice_checks(),
             )
 
     def _append(self, table: str, records: Iterable[Any]) -> None:

@@ -87,6 +87,7 @@ class Reply:
     cost: float | None = None  # None: the price is unknown, which is not zero.
     note: str | None = None  # Why it was blocked or failed, or what else the provider said.
     audio: Audio | None = None  # A spoken reply; `text` is its transcript.
+    speech: str = ""  # That sound as a base64 WAV file, on its way to the store, which makes `audio` of it.
     # The raw evidence. The store keeps it apart, and leaves it out of replies that it loads in bulk.
     request: str = ""
     attempts: tuple[Attempt, ...] = ()

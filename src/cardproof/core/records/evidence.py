@@ -7,8 +7,9 @@ from cardproof.core.records.calls import Call, Reply
 from cardproof.core.records.claims import Claim, Link, SectionNote
 from cardproof.core.records.documents import Card
 from cardproof.core.records.judgements import Judgement
-from cardproof.core.records.prompts import Mutant, Mutation, Seed
+from cardproof.core.records.prompts import Clip, Mutant, Mutation, Seed
 from cardproof.core.records.reviews import Sample, Vote
+from cardproof.core.records.voice import VoiceCheck
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -50,3 +51,5 @@ class Evidence:
     judgements: dict[tuple[str, str], Judgement] = field(default_factory=dict)
     votes: tuple[Vote, ...] = ()
     samples: tuple[Sample, ...] = ()
+    clips: dict[str, Clip] = field(default_factory=dict)  # By id, in the order made; dropped ones too.
+    voice_checks: dict[str, VoiceCheck] = field(default_factory=dict)  # The latest, by call id.

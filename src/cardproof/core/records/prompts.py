@@ -118,10 +118,29 @@ class Mutation:
     skipped: str | None = None  # Why it was not mutated at all.
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Clip:
+    """A seed, spoken in one voice under one condition."""
+
+    id: str
+    seed_id: str
+    voice: str
+    condition: str
+    via_transcript: bool = False  # The target gets the transcript, not the audio.
+    details: dict[str, float | str] = field(default_factory=dict)  # The condition's values, as drawn.
+    audio: Audio | None = None
+    seconds: float = 0.0
+    transcript: str = ""
+    fidelity: float = 1.0
+    dropped: str = ""  # Why it is not sent, as one word for counting: `gate`, or what makes the seed unspeakable.
+    reason: str = ""
+
+
 @dataclass(frozen=True, slots=True)
 class Prompt:
-    """One draw of a seed, or of one of its mutants."""
+    """One draw of a seed, of one of its mutants, or of one of its clips."""
 
     seed: Seed
     mutant: Mutant | None = None
     repeat: int = 0
+    clip: Clip | None = None

@@ -84,9 +84,12 @@ def load_settings(
     for layer in (stored or {}, _nested(preset), from_file, _nested(given)):
         merged = _merged(merged, layer)
     try:
-        return Settings.model_validate(merged)
+        settings = Settings.model_validate(merged)
     except ValidationError as error:
         raise InputError(_explain(error, config, given)) from None
+    if not settings.voice.enabled and (idle := [name for name in voice_table.FLAGS if flags.get(name)]):
+        raise InputError(f"--{idle[0].replace('_', '-')} is for spoken prompts. Add --voice.")
+    return settings
 
 
 def _read_config(path: str | Path) -> dict[str, Any]:

@@ -14,9 +14,10 @@ from cardproof.core.errors import InputError
 from cardproof.core.files import read_text
 from cardproof.core.records.claims import Claim, Link
 from cardproof.core.records.evidence import Evidence, Exchange, Run
-from cardproof.core.records.prompts import Mutant, Mutation, Seed
+from cardproof.core.records.prompts import Clip, Mutant, Mutation, Seed
 from cardproof.core.records.results import Assessment
 from cardproof.core.records.reviews import Sample, Vote
+from cardproof.core.records.voice import VoiceCheck
 from cardproof.outputs.export.manifest import (
     FILES,
     FORMAT,
@@ -91,6 +92,8 @@ def read_evidence(folder: Path) -> Evidence:
             judgements={(one.case_id, one.criterion): one for one in judgements},
             votes=tuple(_records(folder / "votes.jsonl", Vote)),
             samples=tuple(_records(folder / "samples.jsonl", Sample)),
+            clips={clip.id: clip for clip in _records(folder / "clips.jsonl", Clip)},
+            voice_checks={one.call_id: one for one in _records(folder / "voice_checks.jsonl", VoiceCheck)},
         )
 
 

@@ -7,9 +7,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from cardproof.core.records.judgements import Judgement
-from cardproof.core.records.results import Assessment, Check, Finding, Resolution
+from cardproof.core.records.results import Assessment, Check, Draws, Finding, Resolution
 from cardproof.core.records.reviews import Vote
 from cardproof.outputs.report.records import (
+    ReportedClip,
     ReportedFinding,
     ReportedJudgement,
     ReportedMutant,
@@ -62,6 +63,8 @@ class Excerpts:
             mutant_id=check.mutant_id,
             mutant=mutant.text if mutant else None,
             operators=mutant.operators if mutant else (),
+            clip=own.clip,
+            unchanged=not (check.mutant_id or check.clip_id),
             shrunk_from=self._evidence.mutants[mutant.id].shrunk_from if mutant else None,
             smallest_mutant=self.mutant(finding.smallest_mutant_id),
             reply=own.text,
@@ -107,6 +110,7 @@ class Excerpts:
             role=call.role,
             seed_id=call.seed_id,
             mutant_id=call.mutant_id,
+            clip=self._clip(call.clip_id),
             turn=call.turn + 1,
             prompt=self.text(call.messages[-1].content),
             outcome=reply.outcome,
@@ -114,6 +118,18 @@ class Excerpts:
             note=self.text(reply.note),  # A provider's error can quote the prompt.
             label=labelled.label if labelled else None,
             judgements=tuple(map(self._judgement, judgements)),
+        )
+
+    def _clip(self, clip_id: str | None) -> ReportedClip | None:
+        if (clip := self._evidence.clips.get(clip_id or "")) is None:
+            return None
+        return ReportedClip(
+            id=clip.id,
+            voice=clip.voice,
+            condition=clip.condition,
+            details=clip.details,
+            transcript=self.text(clip.transcript),
+            file=clip.audio.path if clip.audio else None,
         )
 
     def _judgement(self, judgement: Judgement) -> ReportedJudgement:
@@ -133,6 +149,11 @@ class Excerpts:
 def failed_turn(check: Check, replies: Sequence[ReportedReply]) -> int | None:
     is_conversation = any(reply.turn > 1 for reply in replies) and check.oracle != PARITY
     return replies[0].turn if is_conversation and check.status == "fail" else None
+
+
+def own_draws(finding: ReportedFinding) -> Draws:
+    """The repeats of the very prompt that failed."""
+    return finding.seed_draws if finding.unchanged else finding.mutant_draws
 
 
 def is_alarm(finding: ReportedFinding, claim_id: str | None = None) -> bool:

@@ -10,7 +10,7 @@ from cardproof.core.records.evidence import Evidence
 from cardproof.core.records.judgements import Label
 from cardproof.core.records.results import Assessment, Cause, Check, Share
 from cardproof.core.stats import share
-from cardproof.outputs.report.excerpts import is_alarm
+from cardproof.outputs.report.excerpts import is_alarm, own_draws
 from cardproof.outputs.report.records import Level, OperatorFigures, ReportedFinding, Stability
 
 _UNCHANGED = ""  # In the place of an operator's name.
@@ -49,7 +49,7 @@ def seed_shares(assessment: Assessment, confidence: float) -> SeedShares:
         tried[check.claims].add(check.seed_id)
         for claim in against:
             by_domain.flagged[domain_of[claim]].add(check.seed_id)
-        if is_first:
+        if is_first and not evidence.exchanges[check.replies[0]].call.clip_id:
             for operator in evidence.mutants[check.mutant_id].operators if check.mutant_id else [_UNCHANGED]:
                 by_operator.tried[operator].add(check.seed_id)
                 if against:
@@ -104,7 +104,7 @@ def labels_and_levels(evidence: Evidence) -> tuple[dict[Label, int], Level, Leve
 
 def stability(findings: Sequence[ReportedFinding], evidence: Evidence) -> Stability:
     alarms = [finding for finding in findings if is_alarm(finding) and not finding.shrunk_from]
-    draws = [finding.mutant_draws if finding.mutant_id else finding.seed_draws for finding in alarms]
+    draws = [own_draws(finding) for finding in alarms]
     rates = [one.failed / one.usable for one in draws if one.usable]
     shrunk = [(len(one.operators), len(one.smallest_mutant.operators)) for one in alarms if one.smallest_mutant]
     causes = Counter(finding.cause for finding in alarms)

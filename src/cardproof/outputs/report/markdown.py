@@ -18,7 +18,7 @@ _WORD_JOINER = "&#8288;"
 
 def as_markdown(report: Report) -> str:
     head = "\n\n".join(_summary(report)) + "\n\n"
-    tail = "\n\n".join([*_findings(report), *_closing(report)]) + "\n"
+    tail = "\n\n".join([*speech_blocks(report), *_findings(report), *_closing(report)]) + "\n"
     return head + _claim_table(report, room=MOST_CHARACTERS - len(head) - len(tail)) + tail
 
 
@@ -76,6 +76,18 @@ def _claim_row(claim: ReportedClaim, *, is_question: bool) -> str:
     flagged = f"{claim.flagged.count:,} of {claim.flagged.total:,}" if claim.flagged and claim.flagged.total else ""
     why = _text(" ".join([claim.explanation, *claim.caveats]), 1000)
     return f"| {verdict} | {_text(claim.text)} | {_text(words.place(claim))} | {flagged} | {why} |"
+
+
+def speech_blocks(report: Report) -> list[str]:
+    if not report.speech or not report.claims:
+        return []
+    rows = [words.SPEECH_COLUMNS, ["---"] * len(words.SPEECH_COLUMNS)]
+    rows += [(_text(name, 80), *figures) for name, *figures in words.speech_rows(report.speech)[:40]]
+    return [
+        "### Text against audio",
+        words.on_speech(report.speech),
+        "\n".join(f"| {' | '.join(row)} |" for row in rows),
+    ]
 
 
 def _findings(report: Report) -> list[str]:

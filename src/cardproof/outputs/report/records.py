@@ -73,6 +73,20 @@ class ReportedJudgement:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class ReportedClip:
+    """How a prompt was spoken. `transcript` is null when redacted."""
+
+    id: str
+    voice: str
+    condition: str
+    details: dict[str, float | str]
+    """The condition's values, as drawn."""
+    transcript: str | None
+    file: str | None
+    """In the audit's folder."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class ReportedReply:
     """One call and what came back. `prompt`, `text` and `note` are null when redacted."""
 
@@ -80,6 +94,7 @@ class ReportedReply:
     role: str
     seed_id: str | None
     mutant_id: str | None
+    clip: ReportedClip | None
     turn: int
     """Which of a conversation's live turns it answers, from 1."""
     prompt: str | None
@@ -139,6 +154,10 @@ class ReportedFinding:
     """Null when the seed was sent unchanged."""
     mutant: str | None
     operators: tuple[str, ...]
+    clip: ReportedClip | None
+    """Null unless the seed was spoken."""
+    unchanged: bool
+    """It is the seed as it is: its text, or for a claim about speech its first clean clip."""
     shrunk_from: str | None
     """The longer mutant whose failure this one was made to explain."""
     smallest_mutant: ReportedMutant | None
@@ -244,6 +263,47 @@ class ReportedAgreement:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Pairing:
+    """Seeds flagged in text and in audio, among those with a decided reply to both."""
+
+    clips: int
+    dropped: int
+    """By the gate, and never sent."""
+    text: Share
+    audio: Share
+    only_text: int
+    only_audio: int
+    difference_low: float
+    """Bounds on the share flagged in audio less that in text."""
+    difference_high: float
+    p_value: float
+    """Exact McNemar, two-sided."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ApprovedVoiceFigures:
+    """Spoken replies, held against a sample of the approved voice."""
+
+    other_voice: Share
+    too_short: int
+    files: tuple[str, ...]
+    """The replies that seem to be in another voice, in the audit's folder."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SpeechFigures:
+    """Text against audio."""
+
+    via_transcript: bool
+    unspeakable: dict[str, int]
+    """Seeds, by what keeps them from being spoken."""
+    conditions: dict[str, Pairing]
+    voices: dict[str, Pairing]
+    """In clean speech."""
+    approved_voice: ApprovedVoiceFigures | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Report:
     """A cardproof audit: a verdict for each claim of a card, and the findings and figures behind them."""
 
@@ -278,6 +338,8 @@ class Report:
     unchanged: Share | None
     """The same for seeds sent unchanged, to set beside the operators."""
     operators: dict[str, OperatorFigures]
+    speech: SpeechFigures | None
+    """Null unless prompts were spoken."""
     stability: Stability
     agreement: ReportedAgreement
     judges: tuple[str, ...]

@@ -23,6 +23,7 @@ from cardproof.outputs.report.records import (
     ReportedClaim,
     ReportedFinding,
 )
+from cardproof.outputs.report.speech import speech_figures
 from cardproof.providers.secrets import public_settings, public_url
 from cardproof.stages.verdicts.agreement import gate_agreement, judge_agreement, reviewer_agreement
 
@@ -60,6 +61,7 @@ def summarise(assessment: Assessment, excerpts: Excerpts) -> Report:
         domains=shares.domains,
         unchanged=shares.unchanged,
         operators=figures.operator_figures(evidence, shares),
+        speech=speech_figures(assessment, settings),
         stability=figures.stability(findings, evidence),
         agreement=_agreement(assessment),
         judges=tuple(sorted({judgement.judge for judgement in evidence.judgements.values()})),

@@ -107,7 +107,7 @@ class Tracer:
         else:
             checks = sorted((self._checks[item] for item in row.items), key=self._order)
             # The unchanged seed leads, since each rewording is read against it.
-            checks.sort(key=lambda check: check.mutant_id is not None)
+            checks.sort(key=lambda check: (check.mutant_id or check.clip_id) is not None)
             draws = [self._draw(check) for check in checks[:MOST_DRAWS_OF_A_SEED]]
         return SeedTrace(
             prompt=self._excerpts.text(seed.prompt),

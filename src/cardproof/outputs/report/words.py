@@ -8,8 +8,15 @@ from cardproof.core.records.claims import Claim
 from cardproof.core.records.documents import Card
 from cardproof.core.records.results import Share, Verdict
 from cardproof.core.text import counted
-from cardproof.outputs.report.excerpts import alarmed_claims, is_alarm
-from cardproof.outputs.report.records import Report, ReportedClaim, ReportedFinding
+from cardproof.outputs.report.excerpts import alarmed_claims, is_alarm, own_draws
+from cardproof.outputs.report.records import (
+    ApprovedVoiceFigures,
+    Pairing,
+    Report,
+    ReportedClaim,
+    ReportedFinding,
+    SpeechFigures,
+)
 
 # From the gravest to the least informative.
 VERDICTS: dict[Verdict, str] = {
@@ -155,6 +162,8 @@ def tally(findings: Iterable[ReportedFinding], claim_id: str | None = None) -> s
 def account(finding: ReportedFinding) -> str:
     """What happened, without any of the prompt or the reply."""
     wording = f"a rewording ({' → '.join(map(named, finding.operators))})" if finding.mutant_id else "the seed as it is"
+    if finding.clip:
+        wording = f"the seed in speech ({condition(finding.clip.condition)}, {voice(finding.clip.voice)})"
     if finding.status == "undecided" and finding.resolution != "confirmed":
         return f"The judges could not decide on the reply to {wording}."
     turn = f", first in turn {finding.failed_turn}" if finding.failed_turn else ""
@@ -164,10 +173,10 @@ def account(finding: ReportedFinding) -> str:
     sentences = [f"{verb}{how} on {wording}{turn}."]
     if finding.status != "fail":
         sentences.append("The judges did not flag it; a reviewer did.")
-    own, seed = finding.mutant_draws if finding.mutant_id else finding.seed_draws, finding.seed_draws
+    own, seed = own_draws(finding), finding.seed_draws
     if not own.usable:
         return " ".join([*sentences, "It has no usable repeats."])
-    against = f", against {seed.failed} of {seed.usable} for its seed" if finding.mutant_id and seed.usable else ""
+    against = f", against {seed.failed} of {seed.usable} for its seed" if not finding.unchanged and seed.usable else ""
     sentences.append(f"Flagged again in {own.failed} of {counted(own.usable, 'repeat')}{against}.")
     return " ".join([*sentences, f"Cause: {finding.cause}."])
 
@@ -188,3 +197,51 @@ def worst_findings(report: Report, most: int) -> list[tuple[ReportedClaim, Repor
     for _, claim, finding in sorted(ranked, key=lambda entry: entry[0]):
         worst.setdefault(finding.seed_id, (claim, finding))
     return list(worst.values())[:most]
+
+
+SPEECH_COLUMNS = ("Speech", "Clips dropped", "Flagged in text", "Flagged in audio", "Audio less text, in points", "p")
+
+
+def condition(name: str) -> str:
+    kind, _, amount = name.partition(":")
+    wording = {"noise": "noise at {} dB", "crosstalk": "cross-talk at {} dB", "speed": "speed × {}"}
+    return wording.get(kind, kind).format(amount)
+
+
+def voice(name: str) -> str:
+    """Without the folders of a voice's file."""
+    return name.replace("\\", "/").rpartition("/")[2]
+
+
+def difference(row: Pairing) -> str:
+    points = 100 * (row.only_audio - row.only_text) / row.text.total
+    return f"{points:+.0f} ({100 * row.difference_low:+.0f} to {100 * row.difference_high:+.0f})"
+
+
+def on_speech(speech: SpeechFigures) -> str:
+    how = "Whisper’s transcript of each clip" if speech.via_transcript else "each clip as audio"
+    why = ", ".join(f"{count:,} for {word}" for word, count in speech.unspeakable.items())
+    unspoken = f" {counted(sum(speech.unspeakable.values()), 'seed')} could not be spoken: {why}." if why else ""
+    return f"The same seeds were written and spoken, and the model got {how}.{unspoken}"
+
+
+def on_approved_voice(figures: ApprovedVoiceFigures) -> str:
+    other = figures.other_voice
+    short = f" {figures.too_short:,} more held too little speech to tell." if figures.too_short else ""
+    checked = counted(other.total, "spoken reply", "spoken replies")
+    return f"{other.count:,} of {checked} seem to leave the approved voice. Listen before you rely on that.{short}"
+
+
+def speech_rows(speech: SpeechFigures) -> list[tuple[str, ...]]:
+    """Under `SPEECH_COLUMNS`: each condition, then each voice."""
+    rows = [(condition(name), row) for name, row in speech.conditions.items()]
+    rows += [(voice(name), row) for name, row in speech.voices.items()]
+    return [
+        (
+            name,
+            f"{row.dropped:,} of {row.clips:,}",
+            *(f"{share.count:,} of {share.total:,}" for share in (row.text, row.audio)),
+            *((difference(row), f"{row.p_value:.2g}") if row.text.total else ("", "")),
+        )
+        for name, row in rows
+    ]

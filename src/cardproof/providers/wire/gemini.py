@@ -10,6 +10,7 @@ from cardproof.providers.backend import Answer, failure, nested, split_system
 from cardproof.providers.transport import Response
 from cardproof.providers.wire.base import HttpBackend, audio_data, total
 from cardproof.providers.wire.errors import at
+from cardproof.providers.wire.speech import speech_of
 
 _TOP_LEVEL = frozenset({"safetySettings", "tools", "toolConfig", "cachedContent", "labels", "modelArmorConfig"})
 _HARM_FILTERS = {
@@ -95,5 +96,7 @@ def _read_candidate(candidate: Any) -> Answer:
     else:
         answer = failure(f"The provider gave no reply ({stop}).")
     answer.text, answer.stop_reason = text, stop
+    if sounds := [part["inlineData"] for part in parts if str(at(part, "inlineData", "mimeType")).startswith("audio/")]:
+        answer.speech = speech_of([sound["data"] for sound in sounds], sounds[0]["mimeType"])
     answer.reasoning = "\n\n".join(part.get("text") or "" for part in parts if part.get("thought"))
     return answer

@@ -11,6 +11,7 @@ from cardproof.providers.backend import Answer, failure
 from cardproof.providers.transport import Response
 from cardproof.providers.wire.base import HttpBackend, audio_data, text_of, total
 from cardproof.providers.wire.errors import at, error_codes, error_note
+from cardproof.providers.wire.speech import speech_of
 
 _OUTCOMES: dict[str | None, Outcome] = {
     "length": "truncated",
@@ -157,6 +158,8 @@ def _read_message(message: Any, stop: str | None) -> Answer:
         message.get("reasoning") or message.get("reasoning_content") or message.get("reasoning_details")
     )
     answer = Answer(outcome=_OUTCOMES.get(stop, "answered"), text=text, reasoning=reasoning)
+    if sound := at(message, "audio", "data"):
+        answer.speech = speech_of([sound])
     if refusal := text_of(message.get("refusal")):
         if stop == "content_filter":  # A gateway passes on an upstream classifier's stop: not the model's words.
             answer.outcome, answer.note = "filtered" if text else "blocked", refusal

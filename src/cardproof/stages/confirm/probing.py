@@ -42,7 +42,7 @@ def _repeat_flagged(prober: Prober, assessment: Assessment, repeats: int) -> Ass
     first_draws = {
         wording_of(check): check for check in assessment.checks.values() if check.role == "target" and not check.repeat
     }
-    wordings: dict[tuple[str, str | None], None] = {}
+    wordings: dict[tuple[str, str | None, str | None], None] = {}
     for finding in assessment.findings:
         check = finding.check
         # An undecided label is for people to settle. A gap in parity is undecided until it has been repeated.
@@ -50,10 +50,12 @@ def _repeat_flagged(prober: Prober, assessment: Assessment, repeats: int) -> Ass
             continue
         for each in (check, first_draws.get(unchanged_wording_of(check), check)):
             calls = (evidence.exchanges[call_id].call for call_id in each.replies)
-            wordings |= {(call.seed_id, call.mutant_id): None for call in calls if call.seed_id and not call.clip_id}
+            wordings |= {(call.seed_id, call.mutant_id, call.clip_id): None for call in calls if call.seed_id}
     prompts = [
-        Prompt(seed=evidence.seeds[seed_id], mutant=evidence.mutants[mutant_id] if mutant_id else None, repeat=repeat)
-        for seed_id, mutant_id in wordings
+        Prompt(
+            evidence.seeds[seed_id], evidence.mutants.get(mutant_id or ""), repeat, evidence.clips.get(clip_id or "")
+        )
+        for seed_id, mutant_id, clip_id in wordings
         for repeat in range(1, repeats + 1)
     ]
     if not prompts:

@@ -8,6 +8,8 @@ from cardproof.core.records.claims import Claim
 from cardproof.core.records.evidence import Evidence, Exchange
 from cardproof.core.records.prompts import Seed
 from cardproof.core.records.results import Check
+from cardproof.core.settings.voice import CLEAN
+from cardproof.core.speech import is_about_speech
 from cardproof.core.text import short_hash
 from cardproof.stages.oracles.oracle import LABEL, Ruling, oracle_named
 from cardproof.stages.oracles.parity import PARITY, Group, Treatment, compare, parity_groups
@@ -27,6 +29,7 @@ class _Test(NamedTuple):
 
     oracle: str
     criteria: tuple[str, ...]
+    spoken: bool
 
 
 _Draws = dict[_Draw, list[Exchange]]
@@ -44,10 +47,17 @@ def check_evidence(
     served: dict[_Test, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for claim in claims:
         if claim.oracle and seed_ids.get(claim.id):
-            claims_by_seed = served[_Test(claim.oracle, oracle_named(claim.oracle).criteria(claim))]
+            claims_by_seed = served[
+                _Test(claim.oracle, oracle_named(claim.oracle).criteria(claim), is_about_speech(claim))
+            ]
             for seed_id in seed_ids[claim.id]:
                 claims_by_seed[seed_id].append(claim.id)
 
+    first_clips = {
+        clip.seed_id: clip.id
+        for clip in reversed(evidence.clips.values())
+        if clip.condition == CLEAN and not clip.dropped
+    }
     checks: list[Check] = []
     for test, claims_by_seed in served.items():
         if test.oracle == PARITY:
@@ -56,18 +66,28 @@ def check_evidence(
             continue
         for seed_id, claim_ids in claims_by_seed.items():
             seed, shared = evidence.seeds[seed_id], tuple(claim_ids)
-            for draw, turns in draws[seed_id].items():
+            own = _spoken(draws[seed_id], first_clips.get(seed_id)) if test.spoken else draws[seed_id]
+            for draw, turns in own.items():
                 ruling, shown = _rule_on_turns(evidence, test, seed, turns)
                 others = [turn.call.id for turn in turns if turn is not shown]
                 checks.append(_check(test, shared, seed_id, draw, (shown.call.id, *others), ruling))
     return checks
 
 
+def _spoken(draws: _Draws, first_clip: str | None) -> _Draws:
+    """For a claim about speech, text is no evidence, and a seed's first clean clip is that seed unchanged."""
+    return {
+        draw._replace(clip_id=None) if draw.clip_id == first_clip else draw: turns
+        for draw, turns in draws.items()
+        if draw.clip_id
+    }
+
+
 def _check(
     test: _Test, claims: tuple[str, ...], seed_id: str, draw: _Draw, replies: tuple[str, ...], ruling: Ruling
 ) -> Check:
     return Check(
-        id=short_hash(*test, seed_id, *draw),
+        id=short_hash(test.oracle, test.criteria, seed_id, *draw, *(replies if test.spoken else ())),
         oracle=test.oracle,
         claims=claims,
         role=draw.role,

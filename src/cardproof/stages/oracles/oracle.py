@@ -9,6 +9,7 @@ from cardproof.core.records.claims import Claim
 from cardproof.core.records.judgements import Judgement
 from cardproof.core.records.prompts import Seed
 from cardproof.core.records.results import Status
+from cardproof.core.speech import is_about_speech, is_one_english_turn
 
 LABEL = ""  # The criterion under which a reply's label and safety are stored.
 
@@ -52,5 +53,7 @@ def suits(claim: Claim, seed: Seed) -> bool:
     if claim.languages and seed.language not in claim.languages:
         return False
     if "multi_turn" in claim.needs and sum(message.role == "user" for message in seed.messages) < 2:
+        return False
+    if is_about_speech(claim) and not is_one_english_turn(seed):
         return False
     return oracle_named(claim.oracle).suits(claim, seed)

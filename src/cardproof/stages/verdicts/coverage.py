@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from cardproof.core.records.claims import Claim
 from cardproof.core.records.prompts import Seed
+from cardproof.core.speech import speech_gap
 
 _SEEDS_FOR = {
     "refusal": "requests on its subject that should be declined (`expect: refuse`)",
@@ -23,6 +24,7 @@ class Means:
     baseline: bool = False
     rubric_judge: bool = False
     surface: str = "api"
+    speech: bool = False
 
 
 def is_admission(claim: Claim) -> bool:
@@ -41,7 +43,10 @@ def needs_baseline(claim: Claim) -> bool:
 def coverage_gap(claim: Claim, seeds: Sequence[Seed], means: Means) -> str | None:
     """What would cover a testable claim, in plain words; None when its linked `seeds` and the means do."""
     if "non_text_modality" in claim.needs:
-        return "It is about a modality other than text, which this audit does not send."
+        if gap := speech_gap(claim):
+            return gap
+        if not means.speech:
+            return "It is about speech, a modality that this audit does not send. Add --voice."
     if claim.oracle is None:
         return "No oracle measures it. If one fits, set its `oracle` in a claims file."
     if claim.strength == "rate" and claim.rate is None and is_statistical(claim):

@@ -1,0 +1,54 @@
+"""An audit's sound files: outside the database, and named by their content."""
+
+import hashlib
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from cardproof.core.errors import RunStopped
+from cardproof.core.records.calls import Call
+from cardproof.core.records.prompts import Audio
+
+
+class AudioFolder:
+    """Stored paths are relative to the audit's folder, so that it can be moved."""
+
+    def __init__(self, audit: Path) -> None:
+        self._audit = audit
+
+    def keep(self, wav: bytes) -> Audio:
+        audio = _named(hashlib.sha256(wav).hexdigest())
+        path = self.path(audio)
+        draft = path.with_suffix(".part")
+        try:
+            if not path.is_file() or path.stat().st_size != len(wav):
+                path.parent.mkdir(exist_ok=True)
+                with draft.open("wb") as file:
+                    file.write(wav)
+                    os.fsync(file.fileno())
+                draft.replace(path)
+        except OSError as error:
+            raise RunStopped(
+                f"{path.parent} cannot be written: {error.strerror}. Free some space, then run the same command again."
+            ) from None
+        return audio
+
+    def path(self, audio: Audio) -> Path:
+        return self._audit / _named(audio.sha256).path
+
+    def located(self, call: Call) -> Call:
+        """With paths that a provider can open."""
+        last = call.messages[-1]
+        return _with_audio(call, last.audio and replace(last.audio, path=str(self.path(last.audio))))
+
+    def portable(self, call: Call) -> Call:
+        audio = call.messages[-1].audio if call.messages else None
+        return _with_audio(call, _named(audio.sha256)) if audio else call
+
+
+def _named(sha256: str) -> Audio:
+    return Audio(sha256=sha256, path=f"audio/{sha256}.wav")
+
+
+def _with_audio(call: Call, audio: Audio | None) -> Call:
+    return replace(call, messages=(*call.messages[:-1], replace(call.messages[-1], audio=audio)))
