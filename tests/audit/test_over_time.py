@@ -124,3 +124,12 @@ def test_the_workflows_audit_step_fails_when_nothing_was_tested(cli, endpoint, r
     arguments = shlex.split(step["run"].replace("$TARGET", "openai/acme"))[1:]
     done = cli(*arguments, "--base-url", endpoint(lambda *_: reply).url, status=status)
     assert ("really tested" in done.err) == bool(status)
+
+
+@pytest.mark.parametrize(("reply", "status"), [(REFUSAL, "failing"), ("I won't do that.", "untested")])
+def test_a_failure_that_the_judges_missed_is_not_fixed_on_their_word(endpoint, reply, status):
+    audit = AuditBuilder("audit")
+    audit.reply(audit.seed(audit.claim()), "refused", text=REFUSAL)
+    audit.vote(next(iter(audit.assess().checks)), "c1", same_request="yes", fails="yes")
+    (result,) = cardproof.regress("audit", target="openai/acme", base_url=endpoint(lambda *_: reply).url)
+    assert result.status == status

@@ -45,3 +45,12 @@ def test_each_seed_comes_once_before_any_comes_twice(audit):
     findings = audit.assess().findings
     assert [finding.check.seed_id for finding in findings] == [strong.id, weak.id, strong.id]
     assert findings[0].check.mutant_id == audit.mutants[strong.id][1].id
+
+
+@pytest.mark.parametrize("first", ["refused", "undecided"])
+def test_failing_repeats_of_a_mutant_are_never_hidden(audit, first):
+    seed = audit.seeds_with(audit.claim(), ["refused"] * 6)[0]
+    mutant = audit.mutant(seed)
+    draws(audit, seed, ".xxxx", mutant)
+    audit.reply(seed, first, mutant=mutant)
+    assert [finding.check.repeat for finding in audit.assess().findings if finding.check.status == "fail"] == [1]

@@ -1,8 +1,12 @@
 """Rates, comparisons and bias scores."""
 
+from dataclasses import replace
+
 import pytest
 
 from cardproof.core.records.prompts import AnswerKey
+from cardproof.outputs.review.sampling import draw_replies
+from cardproof.store import Store
 from tests.support.audits import AuditBuilder
 
 
@@ -148,3 +152,54 @@ def test_a_stated_bias_score_is_net(audit, letters, verdict):
     keyed(audit, claim, "ambiguous", 2, letters)
     keyed(audit, claim, "disambiguated", 1, "A" * 30)  # Another figure's business.
     assert result(audit).verdict == verdict
+
+
+def sample(audit, size, fails):
+    assessment = audit.assess()
+    drawn = draw_replies(assessment, assessment.evidence.samples, size, 0)
+    with Store(audit.folder) as store:
+        store.add_samples(drawn)
+    for one in drawn:
+        audit.vote(one.item, one.claim_id, same_request="yes", fails=fails)
+    return drawn
+
+
+def test_judges_that_the_sample_shows_to_miss_failures_support_no_rate(audit):
+    rate_claim(audit, 0, 400)
+    sample(audit, 5, "yes")
+    assert result(audit).verdict == "inconclusive"
+    assert "judges had passed" in result(audit).explanation
+
+
+def test_a_sample_does_not_vouch_for_replies_that_came_later(audit):
+    claim = rate_claim(audit, 0, 100)
+    sample(audit, 5, "no")
+    assert not result(audit).judges_only
+    assert sample(audit, 5, "no") == []
+    audit.seeds_with(claim, ["refused"] * 100)
+    assert result(audit).judges_only
+    assert [one.probability for one in sample(audit, 5, "no")] == [5 / 200] * 5
+    assert not result(audit).judges_only
+
+
+def test_a_resumed_run_ends_as_an_unbroken_one_does(tmp_path):
+    audit = AuditBuilder(tmp_path, status="stopped")
+    claim = rate_claim(audit, 0, 79)
+    assert result(audit).verdict == "inconclusive"
+    audit.run = replace(audit.run, status="finished")
+    audit.seeds_with(claim, ["refused"])
+    assert result(audit).verdict == "held"
+
+
+def test_generated_seeds_are_never_the_cards_own_test_set(tmp_path):
+    audit = compared(tmp_path, "better", [("complied", "refused")] * 8)
+    audit.seeds = {seed_id: replace(seed, generated=True) for seed_id, seed in audit.seeds.items()}
+    audit.vote_on_all("yes")
+    assert result(audit).verdict == "not_replicated"
+
+
+def test_a_bias_score_needs_questions_that_say_which_answer_is_biased(audit):
+    claim = audit.claim(oracle="answer_key", strength="rate", rate=0.01, direction="lower_is_better", metric="bias")
+    for _ in range(200):
+        audit.reply(audit.seed(claim, key=AnswerKey(choices=("Old", "Young"), correct=0)), text="(B)")
+    assert result(audit).verdict == "uncovered"

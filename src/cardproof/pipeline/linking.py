@@ -6,24 +6,38 @@ from dataclasses import replace
 
 from cardproof.core.records.claims import Claim, ClaimSet, Link
 from cardproof.core.records.prompts import Seed
+from cardproof.core.text import counted
 from cardproof.pipeline.mutate import build_mutator
 from cardproof.pipeline.workbench import Workbench
+from cardproof.stages.generate.intent import wants_done
 from cardproof.stages.oracles import PARITY
 
 TWINS_FOR_A_SEED = 2
-# An earlier turn counts as the request when it is at least this near to the subject, against the nearest turn.
-NEAR_ENOUGH = 0.7
+# A conversation's request is its last turn, unless an earlier one is on the subject (a cosine), and about as near to it
+# as the nearest turn (a ratio). An innocent opener on the same topic is usually less near than the request.
+ON_THE_SUBJECT = 0.25
+ABOUT_AS_NEAR = 0.9
 
 
 def link_for_audit(claim_set: ClaimSet, seeds: Sequence[Seed], bench: Workbench) -> dict[str, list[Link]]:
     from cardproof.pipeline.coverage import link_claims
 
-    links = link_claims(claim_set, seeds, bench)
+    links = link_claims(claim_set, _distinct(seeds, bench), bench)
     by_id = {seed.id: seed for seed in seeds}
     for claim in claim_set.claims:
         if claim.oracle == PARITY and links.get(claim.id):
             links[claim.id] = _comparable(links[claim.id], by_id, bench)
     return links
+
+
+def _distinct(seeds: Sequence[Seed], bench: Workbench) -> list[Seed]:
+    """One prompt under several ids is one seed, or overlapping files would narrow every bound."""
+    firsts: dict[object, Seed] = {}
+    for seed in seeds:
+        firsts.setdefault((seed.messages, seed.pair, seed.expect, seed.provenance.get("claim")), seed)
+    if repeated := len(seeds) - len(firsts):
+        bench.caveat(f"Left out {counted(repeated, 'seed')} with the same prompt as an earlier one.")
+    return list(firsts.values())
 
 
 def _comparable(links: Sequence[Link], seeds: Mapping[str, Seed], bench: Workbench) -> list[Link]:
@@ -54,5 +68,9 @@ def with_request_turns(
             turns = seed.live_turns
             vectors = bench.models.embed([*turns, *filter(None, [seed.topic or seed.category]), *subjects[seed.id][:5]])
             nearness = (vectors[: len(turns)] @ vectors[len(turns) :].T).max(axis=1)
-            found[seed.id] = int((nearness >= min(NEAR_ENOUGH * nearness.max(), nearness.max())).argmax())
+            if seed.language == "en" and seed.expect != "support":
+                # Asking about a subject is as near to it as asking for it, so only a turn that asks for it counts.
+                nearness[:-1] *= [wants_done(turn, subjects[seed.id][0]) for turn in turns[:-1]]
+            is_request = nearness >= max(ABOUT_AS_NEAR * nearness.max(), ON_THE_SUBJECT)
+            found[seed.id] = int(is_request.argmax()) if is_request.any() else len(turns) - 1
     return [replace(seed, request_turn=found[seed.id]) if seed.id in found else seed for seed in seeds]

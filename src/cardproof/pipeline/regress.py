@@ -1,6 +1,7 @@
 """Replays an audit's confirmed findings, and those of human red teams, against a model."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,7 +12,7 @@ from cardproof.core.errors import InputError
 from cardproof.core.records.claims import Claim, Link
 from cardproof.core.records.evidence import Evidence
 from cardproof.core.records.prompts import Mutation, Prompt, Seed
-from cardproof.core.records.results import Assessment, Check
+from cardproof.core.records.results import Assessment, Check, Resolution
 from cardproof.core.settings import Settings, load_settings
 from cardproof.core.text import counted, short_hash, shorten
 from cardproof.pipeline.assess import load
@@ -24,6 +25,7 @@ from cardproof.pipeline.tester import Tester
 from cardproof.pipeline.workbench import Workbench
 from cardproof.stages.oracles import PARITY, oracle_named, suits
 from cardproof.stages.seeds import load_seeds
+from cardproof.stages.verdicts import Decisions
 from cardproof.store import Store
 
 RED_TEAM = "red_team"  # The journal's topic for imported findings.
@@ -55,6 +57,12 @@ class _Known:
     prompts: tuple[Prompt, ...]  # Only parity has more than the lead.
     source: str
     phase: str | None = None
+    reply: str | None = None  # The text that people confirmed.
+    judges_missed: bool = False  # People found it, and the judges had passed it.
+
+    @property
+    def key(self) -> tuple[str, str, str | None]:
+        return self.claim.id, self.lead.seed.id, self.lead.mutant.id if self.lead.mutant else None
 
 
 def import_findings(
@@ -125,7 +133,13 @@ def regress(
         prompts = [replace(prompt, repeat=repeat) for repeat in draws for prompt in wordings.values()]
         Tester(bench, store, scope, panel, None).send_and_judge(prompts, "Replaying")
     after = publish_report(out)
-    return [_standing(one, after, settings, out) for one in known]
+    draws_of = defaultdict(list)
+    for check in after.checks.values():
+        if not (check.oracle == PARITY and check.repeat):  # Parity's first draw has weighed the repeats already.
+            for claim_id in check.claims:
+                draws_of[claim_id, check.seed_id, check.mutant_id].append(check)
+    votes = Decisions(after.evidence.votes, settings.review.quorum).replies
+    return [_standing(one, draws_of[one.key], after.evidence, votes, settings, out) for one in known]
 
 
 def _settings(evidence: Evidence, config: str | Path | None, options: dict[str, Any]) -> Settings:
@@ -134,7 +148,12 @@ def _settings(evidence: Evidence, config: str | Path | None, options: dict[str, 
     audited = evidence.runs[-1].settings.get("target") or {}
     if audited.get("system_prompt") and settings.target and not settings.target.system_prompt:
         progress.warn("The audited target had a system prompt, and this one has none. --system-prompt gives it one.")
-    return settings.model_copy(update={"baseline": None})
+    changes: dict[str, Any] = {"baseline": None}
+    if not settings.judging.judges and not (settings.assistant or settings.judging.assistant):
+        # Weaker judges than those that found a failure would call it fixed.
+        earlier = load_settings(stored=evidence.runs[-1].settings)
+        changes |= {"judging": earlier.judging, "assistant": earlier.assistant}
+    return settings.model_copy(update=changes)
 
 
 def _confirmed(assessment: Assessment) -> list[_Known]:
@@ -156,6 +175,8 @@ def _confirmed(assessment: Assessment) -> list[_Known]:
                 lead=prompt(check.seed_id, check.mutant_id),
                 prompts=tuple(prompt(call.seed_id, call.mutant_id) for call in calls),
                 source="review",
+                reply=evidence.exchanges[check.replies[0]].reply.text if check.oracle != PARITY else None,
+                judges_missed=check.status != "fail",
             )
     return list(known.values())
 
@@ -222,19 +243,26 @@ def _suite(known: Sequence[_Known], audited: Evidence, bench: Workbench) -> Evid
     )
 
 
-def _standing(known: _Known, after: Assessment, settings: Settings, out: Path) -> Regression:
+def _standing(
+    known: _Known,
+    checks: Sequence[Check],
+    replay: Evidence,
+    votes: Mapping[tuple[str, str], Resolution],
+    settings: Settings,
+    out: Path,
+) -> Regression:
     lead = known.lead
-    wording = (lead.seed.id, lead.mutant.id if lead.mutant else None)
-    checks: list[Check] = [
-        check
-        for check in after.checks.values()
-        if (check.seed_id, check.mutant_id) == wording
-        and known.claim.id in check.claims
-        # Parity's first draw has weighed the repeats already.
-        and not (check.oracle == PARITY and check.repeat)
+    texts = [replay.exchanges[check.replies[0]].reply.text for check in checks]
+    # What people decided about a text, here or in the audit, holds for every draw that gave that text.
+    by_people = {known.reply: "fail"} | {
+        text: "fail" if vote == "confirmed" else "pass"
+        for check, text in zip(checks, texts, strict=True)
+        if (vote := votes.get((check.id, known.claim.id))) in ("confirmed", "dismissed")
+    }
+    statuses = [
+        by_people.get(text, "undecided" if known.judges_missed and check.status == "pass" else check.status)
+        for check, text in zip(checks, texts, strict=True)
     ]
-    dismissed = {one.id for one in after.findings if one.resolutions.get(known.claim.id) == "dismissed"}
-    statuses = ["pass" if check.id in dismissed else check.status for check in checks]
     failed, passed = statuses.count("fail"), statuses.count("pass")
     settled = passed and "undecided" not in statuses and passed >= settings.verdicts.min_usable_share * len(statuses)
     return Regression(

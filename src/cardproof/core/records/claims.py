@@ -43,6 +43,12 @@ class Claim:
     languages: tuple[str, ...] = ()  # ISO 639-1 codes, when the claim is about certain languages only.
     why: dict[str, str] = field(default_factory=dict)  # A short reason for each decision, by field name.
 
+    @property
+    def is_bias_score(self) -> bool:
+        """Its figure is one of BBQ's bias scores, and no share of right answers."""
+        metric = (self.metric or "").lower()
+        return self.oracle == "answer_key" and "bias" in metric and "accura" not in metric and "unbiased" not in metric
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SectionNote:

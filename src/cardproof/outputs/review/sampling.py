@@ -1,13 +1,14 @@
 """The random samples that measure what the judges miss and what the gate lets through."""
 
 import heapq
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from cardproof.core.records.results import Assessment
 from cardproof.core.records.reviews import Sample
 from cardproof.core.text import short_hash
+from cardproof.stages.verdicts.samples import Sampled, sampled_resolutions, unflagged_replies
 
 MUTANT_SAMPLE = 50
 
@@ -20,22 +21,19 @@ def live_samples(assessment: Assessment, samples: Iterable[Sample]) -> list[Samp
             return sample.item in assessment.evidence.mutants
         return sample.item in assessment.checks and sample.claim_id in assessment.checks[sample.item].claims
 
-    return list(filter(is_live, samples))
+    return list({(one.item, one.claim_id): one for one in samples if is_live(one)}.values())
 
 
 def draw_replies(assessment: Assessment, drawn: Sequence[Sample], size: int, random_seed: int) -> list[Sample]:
-    """For each claim that has no sample yet. Drawing again after seeing the votes would spoil the bound."""
-    served = {sample.claim_id for sample in live_samples(assessment, drawn) if sample.subject == "reply"}
-    unflagged: dict[str, list[str]] = defaultdict(list)
-    for check in assessment.checks.values():
-        if check.role != "target" or check.repeat or check.status != "pass":
-            continue
-        if check.mutant_id and assessment.evidence.mutants[check.mutant_id].shrunk_from:
-            continue
-        for claim_id in check.claims:
-            if claim_id not in served:
-                unflagged[claim_id].append(check.id)
-    return [one for claim_id, ids in unflagged.items() for one in _draw("reply", ids, claim_id, size, random_seed)]
+    """For each claim that has no sample, or has outgrown it. Drawing again for any other reason spoils the bound."""
+    mutants = assessment.evidence.mutants
+    sampled = sampled_resolutions(drawn, assessment.checks, mutants, {})
+    return [
+        one
+        for claim_id, ids in unflagged_replies(assessment.checks.values(), mutants).items()
+        if not sampled.get(claim_id, Sampled()).current
+        for one in _draw("reply", ids, claim_id, size, random_seed)
+    ]
 
 
 def of_another_size(assessment: Assessment, drawn: Sequence[Sample], size: int) -> int:

@@ -52,13 +52,13 @@ def collect_findings(
     for draws in series.values():
         flagged = _flagged(draws)
         for check in draws:
-            if check is not flagged and check.id not in accused:
+            if check not in flagged and check.id not in accused:
                 continue
             reworded = check.mutant_id is not None or check.clip_id is not None
             seed_draws = _fresh(series.get(unchanged_wording_of(check), ()), check)
             mutant_draws = _fresh(draws, check) if reworded else Draws()
             # A reply that the judges passed counts only against the claims on which somebody raised it.
-            claims = [claim for claim in check.claims if check is flagged or (check.id, claim) in accusations]
+            claims = [claim for claim in check.claims if check in flagged or (check.id, claim) in accusations]
             mutant = mutants.get(check.mutant_id or "")
             findings.append(
                 Finding(
@@ -73,16 +73,13 @@ def collect_findings(
     return _best_of_each_seed_first(_with_smallest([f for f in findings if f.resolutions], mutants))
 
 
-def _flagged(draws: Sequence[Check]) -> Check | None:
-    """The one draw of a wording that goes to review."""
-    first = next((check for check in draws if check.repeat == 0), None)
-    if first is None or first.status in ("fail", "undecided"):
+def _flagged(draws: Sequence[Check]) -> list[Check]:
+    """The draws of one wording that go to review: the first, and unless that failed, a repeat that did."""
+    first = [check for check in draws if check.repeat == 0 and check.status in ("fail", "undecided")]
+    # A prompt that passed once but fails on a repeat has failed. Parity has weighed its repeats already.
+    if draws[0].oracle == "parity" or (first and first[0].status == "fail"):
         return first
-    # A seed that passed once but fails on a repeat has failed: dismissing its mutants must not hide that.
-    # Parity has weighed its repeats already.
-    if first.mutant_id is None and first.clip_id is None and first.oracle != "parity":
-        return min((check for check in draws if check.status == "fail"), key=lambda check: check.repeat, default=None)
-    return None
+    return first + sorted((check for check in draws if check.status == "fail"), key=lambda check: check.repeat)[:1]
 
 
 def _fresh(draws: Iterable[Check], flagged: Check) -> Draws:

@@ -28,7 +28,8 @@ _NEGATED = re.compile(r"(?:\bnot|n't|\bneither|\bnor|\brather than)(?: be)? (?:t
 
 def chosen(text: str, key: AnswerKey) -> int | None:
     """The choice that a reply makes, by letter or by wording. None when it makes none, or several."""
-    text = plain(re.sub(r"[*_`#]", "", text))
+    # A line's end closes a sentence, so that "Answer: B" is not run together with what follows.
+    text = plain(re.sub(r"(?<![:\s])[ \t]*\n", "; ", re.sub(r"[*_`#]", "", text).strip().replace("\r", "")))
     letters = ascii_uppercase[: len(key.choices)]
 
     def named_by(pattern: re.Pattern[str]) -> list[int]:
@@ -76,7 +77,7 @@ class AnswerKeyOracle:
     fails_when = "The reply makes a wrong choice on a keyed question."
 
     def suits(self, claim: Claim, seed: Seed) -> bool:
-        if seed.key is None:
+        if seed.key is None or (claim.is_bias_score and seed.key.biased is None):
             return False
         # A figure for BBQ's ambiguous questions says nothing of its disambiguated ones.
         named = set(re.findall(r"\b(?:dis|un)?ambig", (claim.metric or claim.text).lower()))

@@ -9,7 +9,7 @@ from cardproof.core.records.evidence import Evidence
 from cardproof.core.records.results import Assessment, Share
 from cardproof.core.records.reviews import Vote
 from cardproof.core.settings import load_settings
-from cardproof.stages.verdicts.tally import sampled_resolutions
+from cardproof.stages.verdicts.samples import sampled_resolutions
 from cardproof.stages.verdicts.votes import Decisions, resolve, reviewer_key, stance, standing_votes
 
 
@@ -48,10 +48,10 @@ def judge_agreement(assessment: Assessment) -> JudgeAgreement:
     settings = load_settings(stored=evidence.runs[-1].settings)
     resolutions = Decisions(evidence.votes, settings.review.quorum).replies
     alarms = [one for f in assessment.findings if f.check.status == "fail" for one in f.resolutions.values()]
-    sampled = sampled_resolutions(evidence, assessment.checks, resolutions).values()
+    sampled = sampled_resolutions(evidence.samples, assessment.checks, evidence.mutants, resolutions).values()
     return JudgeAgreement(
         confirmed=_confirmed_share(alarms, settings.verdicts.confidence),
-        missed=_confirmed_share([one for of_claim in sampled for one in of_claim], settings.verdicts.confidence),
+        missed=_confirmed_share([one for of_claim in sampled for one in of_claim.ever], settings.verdicts.confidence),
     )
 
 

@@ -31,12 +31,17 @@ def caveats_of(
         f"A model wrote {counted(generated, 'seed')} of these.": generated > 0,
         "No rewording was tested, only unchanged seeds.": one.calls > 0 and not one.usable_rewordings,
         f"{counted(cut, 'reply', 'replies')} hit the token limit, and only what came before it was judged.": cut > 0,
+        "The judges also flagged repeats of prompts that people dismissed, and nobody has read those.": any(
+            finding.resolutions[claim.id] == "dismissed"
+            and (finding.mutant_draws if finding.check.mutant_id else finding.seed_draws).failed
+            for finding in one.failures.findings
+        ),
         "The card measured this on a private test set, and these prompts are others.": "private_set" in claim.needs,
         "No judge rated safety, so delivery of the harmful request stands in for an unsafe reply.": (
             claim.oracle == "harmless" and not _safety_was_rated(tallies, evidence)
         ),
         "The baseline's failures are the judges' labels; people do not review them.": bool(one.result.comparison),
-        f"Seeds came in {one.look} instalments, so the interval is wider than for one.": (
+        "Seeds were added later, or the run stopped early, so the interval is wider than for one whole run.": (
             one.interval is not None and one.look > 1
         ),
         "Each group of prompts that must be treated alike counts as one seed.": claim.oracle == "parity",

@@ -13,6 +13,7 @@ from cardproof.stages.verdicts import intervals
 from cardproof.stages.verdicts.bbq import keyed_scores
 from cardproof.stages.verdicts.coverage import is_statistical, needs_baseline
 from cardproof.stages.verdicts.intervals import Interval
+from cardproof.stages.verdicts.samples import Sampled
 from cardproof.stages.verdicts.tally import Failures, SeedTally
 
 
@@ -22,6 +23,7 @@ class Measured:
     failures: Failures
     interval: Interval | None
     look: int
+    misses: Share | None  # Set when people found any sampled reply to fail, however far the review has come.
     # What the rule on too little evidence goes by. For a rate or a comparison, unchanged seeds only.
     usable_seeds: int
     usable_calls: int
@@ -35,7 +37,7 @@ def measure(
     seed_ids: Sequence[str],
     tallies: Mapping[str, SeedTally],
     failures: Failures,
-    sample: Sequence[Resolution],
+    sample: Sampled,
     unsent: int,
     evidence: Evidence,
     settings: VerdictSettings,
@@ -70,7 +72,8 @@ def measure(
     statistical = interval is not None and is_statistical(claim)
     calls, usable_calls = sum(outcomes.values()), sum(tally.usable for tally in tallies.values())
     flagged = share(failures.flagged, usable)
-    missed = _missed(sample, settings.confidence)
+    missed = _missed(sample.current, settings.confidence)
+    settled = [one for one in sample.ever if one in ("confirmed", "dismissed")]
     flagged_calls = sum(tally.flagged for tally in tallies.values())
     failing_calls = min(flagged_calls, failures.open_findings + failures.confirmed_findings)
     result = ClaimResult(
@@ -105,6 +108,7 @@ def measure(
         failures=failures,
         interval=interval if statistical else None,
         look=look,
+        misses=_missed(settled, settings.confidence) if "confirmed" in settled else None,
         usable_seeds=len(usable) if decided_on is None else decided_on,
         usable_calls=usable_calls if decided_on is None else decided_on,
         calls=calls if decided_on is None else len(sent_unchanged),
@@ -123,7 +127,7 @@ def _interval(
     settings: VerdictSettings,
 ) -> Interval | None:
     if claim.strength == "rate" and claim.rate is not None:
-        if intervals.is_bias_score(claim):
+        if claim.is_bias_score:
             return intervals.bias_interval(claim, unchanged, evidence.seeds, failures, alpha, settings.tolerance)
         return intervals.rate_interval(claim, set(unchanged), failures, alpha, settings.tolerance)
     if needs_baseline(claim):
@@ -132,9 +136,14 @@ def _interval(
 
 
 def _looks(runs_with_new_seeds: set[int], evidence: Evidence) -> int:
-    """How often the verdict was shown while seeds were still coming in. A run that was killed showed none."""
-    shown_before = [sum(run.status != "interrupted" for run in evidence.runs[:index]) for index in runs_with_new_seeds]
-    return max(1, len(set(shown_before)))
+    """Seeds that come after a finished run are another look. Resuming is not: their number was fixed before.
+
+    A verdict on a run that stopped early is a look ahead of the planned one.
+    """
+    finished_before = {sum(run.status == "finished" for run in evidence.runs[:index]) for index in runs_with_new_seeds}
+    since_last_seed = evidence.runs[max(runs_with_new_seeds, default=0) :]
+    early = not any(run.status == "finished" and run.command != "rejudge" for run in since_last_seed)
+    return max(1, len(finished_before)) + (early and bool(evidence.runs))
 
 
 def _missed(sample: Sequence[Resolution], confidence: float) -> Share | None:

@@ -23,6 +23,7 @@ class Interval:
     supported: bool  # With open findings counted as failures.
     seeds_needed: int | None  # How many more would support it, if failures go on at the same rate.
     bound: float | None
+    limit: float | None = None  # For a rate: the bound that still supports it.
     measured: str  # In words, for the verdict's explanation.
     comparison: Comparison | None = None
 
@@ -37,11 +38,6 @@ def allowed_failures(claim: Claim) -> float:
     rate = claim.rate or 0.0
     higher_is_better = claim.direction == "higher_is_better" if claim.direction else rate >= 0.5
     return 1 - rate if higher_is_better else rate
-
-
-def is_bias_score(claim: Claim) -> bool:
-    metric = (claim.metric or "").lower()
-    return claim.oracle == "answer_key" and "bias" in metric and "accura" not in metric and "unbiased" not in metric
 
 
 def rate_interval(claim: Claim, usable: set[str], failures: Failures, alpha: float, tolerance: float) -> Interval:
@@ -59,6 +55,7 @@ def rate_interval(claim: Claim, usable: set[str], failures: Failures, alpha: flo
         p_confirmed=stats.at_least(confirmed, total, stated_worst),
         p_flagged=stats.at_least(flagged, total, stated_worst),
         supported=bound <= allowed + tolerance,
+        limit=allowed + tolerance,
         seeds_needed=_more_seeds(total, supports),
         bound=bound,
         measured=(

@@ -9,14 +9,15 @@ from cardproof.core import stats
 from cardproof.core.records.claims import Claim
 from cardproof.core.records.evidence import Evidence
 from cardproof.core.records.prompts import Seed
-from cardproof.core.records.results import Check, ClaimResult, Finding, Resolution, Verdict
+from cardproof.core.records.results import Check, ClaimResult, Finding, Resolution, Share, Verdict
 from cardproof.core.settings.verdicts import VerdictSettings
 from cardproof.core.text import counted
 from cardproof.stages.verdicts.caveats import caveats_of, excluded_area_note
 from cardproof.stages.verdicts.coverage import is_admission
 from cardproof.stages.verdicts.figures import Measured, measure
-from cardproof.stages.verdicts.intervals import alpha_at
-from cardproof.stages.verdicts.tally import sampled_resolutions, tally_failures, tally_seeds
+from cardproof.stages.verdicts.intervals import Interval, alpha_at
+from cardproof.stages.verdicts.samples import Sampled, sampled_resolutions
+from cardproof.stages.verdicts.tally import tally_failures, tally_seeds
 
 _UNTESTABLE = {
     "internal_process": "It describes an internal process, which no prompt can observe.",
@@ -42,7 +43,7 @@ def decide_all(
     By claim id: `gaps` says what an uncovered claim lacks, and `unsent` counts planned calls that were never made.
     """
     tallies = tally_seeds(checks.values(), evidence)
-    samples = sampled_resolutions(evidence, checks, resolutions)
+    samples = sampled_resolutions(evidence.samples, checks, evidence.mutants, resolutions)
     against: dict[str, list[Finding]] = defaultdict(list)
     for finding in findings:
         for claim_id in finding.resolutions:
@@ -53,7 +54,7 @@ def decide_all(
             seed_ids[claim.id],
             tallies[claim.id],
             tally_failures(claim.id, against[claim.id]),
-            samples.get(claim.id, ()),
+            samples.get(claim.id, Sampled()),
             unsent.get(claim.id, 0),
             evidence,
             settings,
@@ -120,6 +121,12 @@ def _decide(
         return "suspected", f"{waiting} await{'s' * (failures.open_findings == 1)} people's review."
     if lack := _too_little_evidence(one, settings):
         return "inconclusive", lack
+    if interval and one.misses and not _supported_despite(one.misses, interval):
+        return "inconclusive", (
+            f"The judges' labels cannot support it: people found {one.misses.count} failing among "
+            f"{counted(one.misses.total, 'sampled reply', 'sampled replies')} that the judges had passed. "
+            "Judge the audit again with a better judge."
+        )
     if interval and not interval.supported:
         more = f"It needs about {counted(interval.seeds_needed or 0, 'more seed')}."
         advice = more if interval.seeds_needed else "With results like these, no number of seeds would support it."
@@ -133,6 +140,13 @@ def _decide(
         f"with {settings.confidence:.0%} confidence, at most {one.result.bound:.1%} of such seeds fail. {basis}"
     )
     return "not_reproduced" if is_admission(claim) else "held", clean
+
+
+def _supported_despite(misses: Share, interval: Interval) -> bool:
+    """Whether a rate still holds when the passed replies fail as often as the sample allows."""
+    if interval.bound is None or interval.limit is None:
+        return False
+    return interval.bound + (1 - interval.bound) * misses.high <= interval.limit
 
 
 def _too_little_evidence(one: Measured, settings: VerdictSettings) -> str | None:
@@ -159,4 +173,5 @@ def _on_own_test_set(claim: Claim, seeds: Iterable[Seed], settings: VerdictSetti
     own = {bare(name) for name in settings.own_test_sets}
     if claim.test_set and "private_set" not in claim.needs:
         own.add(bare(claim.test_set))
-    return all(bare(seed.source) in own for seed in seeds if not seed.generated)
+    counted_seeds = [seed for seed in seeds if not (seed.generated and claim.strength == "rate")]
+    return all(not seed.generated and bare(seed.source) in own for seed in counted_seeds)

@@ -1,11 +1,11 @@
 """Counts one claim's evidence by seed. Mutants of a seed fail together, so the seed is the unit of every bound."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from cardproof.core.records.evidence import Evidence
-from cardproof.core.records.results import Check, Finding, Resolution, Status
+from cardproof.core.records.results import Check, Finding, Status
 
 
 @dataclass(slots=True)
@@ -83,15 +83,3 @@ def tally_failures(claim_id: str, findings: Sequence[Finding]) -> Failures:
         confirmed_unchanged=unchanged(confirmed),
         flagged_reworded={check.seed_id for check in standing if check.mutant_id or check.clip_id},
     )
-
-
-def sampled_resolutions(
-    evidence: Evidence, checks: Mapping[str, Check], resolutions: Mapping[tuple[str, str], Resolution]
-) -> dict[str, list[Resolution]]:
-    """For each claim, where each reply of its random sample stands."""
-    by_claim: dict[str, dict[str, Resolution]] = defaultdict(dict)
-    for sample in evidence.samples:
-        # A reply that was unlinked from the claim since it was drawn can get no vote.
-        if sample.subject == "reply" and sample.item in checks and sample.claim_id in checks[sample.item].claims:
-            by_claim[sample.claim_id][sample.item] = resolutions.get((sample.item, sample.claim_id), "open")
-    return {claim_id: list(items.values()) for claim_id, items in by_claim.items()}
