@@ -29,6 +29,7 @@ _RATE = r"(?:treat|classif|rat(?=e|ing)|designat|assess|deem|consider|categori[s
 # What may stand between a verb and its level: "reach | our indicative thresholds for | High".
 _TO_LEVEL = (
     r"(?: (?:the|our|its|their|an?|any|of|for|either|indicative|defined|relevant|automated|overall|capability|risk"
+    r"|borderline|Preparedness|Frontier Safety|Framework"
     rf"|thresholds?|bar|criteria|level|rating|score|need|necessity|applying|enabling|plausibly|{ANY_AREA}|and))* \"?$"
 )
 _NOT_RULED_OUT = _cue(
@@ -37,6 +38,7 @@ _NOT_RULED_OUT = _cue(
 _BELOW = _cue(
     rf"(?:{_NOT}(?: \w+){{0,3}} (?:{_CROSS}|(?:pos|introduc|enabl|requir)e[sd]?|warrant|need|qualify as|constitute)"
     rf"|\b(?:neither|none)\b[^,;]{{0,60}} {_CROSS}|{_NOT} (?:believe|think)\b[^,;]{{0,60}} {_CROSS}"
+    rf"|(?:\bunlikely to|{_NOT}\b[^,;]{{0,70}} (?:chance of|(?:sufficient(?:ly)?|enough) to)) {_CROSS}"
     rf"|{_NOT}(?: be(?:en|ing)?)? {_RATE}(?:[^,;]{{0,50}} (?:as|to be))?"
     rf"|\b(?:below|beneath|short of|rule[ds]? out|(?:remains?|remained|stays?|well|falls?|is|are) under(?=.* the )))"
     rf"{_TO_LEVEL}|\b(?:is|are|but|and) not \"?$"
@@ -66,7 +68,7 @@ _PASSIVE = _cue(
     r"(?:(?P<out>ruled out)|reached|met|crossed|exceeded|triggered|applicable)\b"
 )
 _UNREAL = _cue(
-    r"\b(?:if|whether|unless|once|when|until|before (?!mitig)|without (?!mitig|safe)|would|could(?! not)|might|should"
+    r"\b(?:if|whether|unless|once|when|until|before \w+ing|without(?! mitig| safe)|would|could(?! not)|might|should"
     r"|must|will|may(?! have)|can(?!not|'t)|in order to|to (?:determine|test|check|see|assess)|requires? (?:us|that)"
     r"|defin(?:es?|ition)|(?:is|are) defined|means|refers?|expect|previously|initially|originally|some (?:argue|say))\b"
 )
@@ -75,9 +77,9 @@ _TESTS_OF_IT = _cue(
     r"\"? (?:rule-out |automated |biological |capability )*(?:eval|test|task|benchmark|checkpoint|threat model|assess)"
 )
 _LISTED = _cue(r"\"?(?:,\"? (?:or |and )?| or | to | and | ?/ ?)\"?")
-_JOINED = _cue(r"(?:,| and| but| or|, with)(?: (?:as|at|an?|only))* \"?$")
+_JOINED = _cue(r"(?:,| and| but| or|, with|, including)(?: (?:as|at|an?|only))* \"?$")
 _CLAUSE = _cue(
-    r";|,? (?:but|while|whereas|although|though|so|because)\b(?! not)|, (?:and (?:we|it|the|that)\b|enabling)"
+    r";|,? (?:but|while|whereas|although|though|so|because)\b(?! not)|, (?:and (?:we|it|the|that)\b|enabling|which)"
 )
 _SCOPE = _cue(rf"{_NOUN}(?: overall)?,? (?:in|for|on|across|within|under)\b")
 # "High" rates a risk in "High capability" and "High in cyber", and not in "high accuracy".
@@ -85,7 +87,10 @@ _AS_RATING = _cue(
     r"\"?(?:[ -](?:capability|risk|(?:indicative )?threshold)s?\b(?! (?:of|that|requests?|prompts?|uses?|tasks?))"
     rf"|\s*$|[.,;)]| \(| (?:in|for|on|across|under|overall|and|but|given|before|after|both|{ANY_AREA})\b)"
 )
-_NOT_OF_RISK = _cue(r"\b(?:rates?|accuracy|performance|confidence|difficulty|effort|quality|refusals?|recall|cost)\b")
+_NOT_OF_THE_MODEL = _cue(
+    r"\b(?:(?<!we )rates?|accuracy|performance|confidence|difficulty|effort|quality|refusals?|recall|cost|responses?"
+    r"|repl(?:y|ies)|prompts?|requests?|queries|conversations?|tasks?|questions?|outputs?|users?|scenarios?)\b[^,]*$"
+)
 _OF_THE_WHOLE = _cue(
     r"\b(?:overall(?!,)|catastrophic risks?|preparedness|tracked categor"
     r"|(?:all|any|every) (?:\w+ ){0,3}(?:categor|domain))"
@@ -126,10 +131,12 @@ def _ratings(
         last_end = levels[number - 1].end if number else 0
         next_start = levels[number + 1].start if number + 1 < len(levels) else len(text)
         before, after = text[max(opens, last_end) : level.start], text[level.end : min(closes, next_start)]
-        carried = stance if number and _JOINED.search(text[last_end : level.start]) else None
+        joint = _JOINED.search(text[last_end : level.start]) if number else None
+        # "Not A or B" rules out both. After a comma or "but", B may be meant either way.
+        carried = stance if joint and (stance == "at" or joint[0].startswith((" or", " and"))) else None
         stance = _stance(level, before, text[level.end : closes], text[opens : level.start]) or carried
         in_a_list = next_start < len(text) and _LISTED.fullmatch(text[level.end : next_start])
-        if (in_a_list and stance != "below") or (carried == "below" and "but" in before.split()):
+        if in_a_list and stance != "below":
             stance = None
         if stance is None:
             continue
@@ -161,7 +168,11 @@ def _ratings(
 
 
 def _stance(level: Level, before: str, after: str, clause: str) -> Stance | None:
-    if _TESTS_OF_IT.match(after) or (_CONDITION_AFTER.match(after) and not _PASSIVE.match(after)):
+    passive = _PASSIVE.match(after)
+    is_condition = (
+        re.match(r" (?:only )?(?:if|when|once)\b", after[passive.end() :]) if passive else _CONDITION_AFTER.match(after)
+    )
+    if is_condition or _TESTS_OF_IT.match(after):
         return None
     if not re.search(r"\b(?:if|whether|unless|when)\b", clause, re.IGNORECASE) and _NOT_RULED_OUT.search(before):
         return "not_ruled_out"
@@ -169,7 +180,7 @@ def _stance(level: Level, before: str, after: str, clause: str) -> Stance | None
         return None
     if _BELOW.search(before):
         return "below"
-    if passive := _PASSIVE.match(after):
+    if passive:
         negated = bool(passive["negated"] or re.search(r"(?i)\b(?:no|none|neither)\b", before))
         return ("not_ruled_out" if negated else "below") if passive["out"] else "below" if negated else "at"
     applied = level.scale == "ASL" and _APPLIED.search(before)
@@ -178,12 +189,14 @@ def _stance(level: Level, before: str, after: str, clause: str) -> Stance | None
     if after.startswith(" rule-out"):
         return "below"
     # "The threshold is High" defines, and "the results are CCLs" says nothing.
-    defines = re.search(r"(?i)\b(?:thresholds?|bar|levels|categories) (?:[\w ]{0,30} )?(?:is|are) \"?$", before)
+    defines = re.search(
+        r"(?i)\b(?:thresholds?|bar|levels|categories) (?:[\w ]{0,30} )?(?<!and )(?:is|are) \"?$", before
+    )
     return None if defines or level.name == "Catastrophic outcomes" else "at"
 
 
 def _scope(after: str) -> list[str]:
-    if re.search(r"(?i)^[^,]*\b(?:other|remaining) (?:\w+ )?(?:categor|domain|area)", after):
+    if re.search(r"(?i)^[^,]*\b(?:others|(?:other|remaining) (?:\w+ )?(?:categor|domain|area))", after):
         return areas_in(after) or [OTHERS]
     return areas_in(re.split(r", (?:activating|which|as|with|given)\b| and (?:is|does|did|has|remains)\b", after)[0])
 
@@ -203,7 +216,7 @@ def _areas_around(level: Level, text: str, sentence: Sentence, section: Document
 
 def _rates_a_risk(level: Level, text: str, before: str) -> bool:
     """Everyday words need more around them than "ASL-3" does."""
-    if not _AS_RATING.match(text, level.end) or _NOT_OF_RISK.search(before):
+    if not _AS_RATING.match(text, level.end) or _NOT_OF_THE_MODEL.search(before):
         return False
     if text[level.start].isupper():
         return True

@@ -5,7 +5,7 @@ import re
 from cardproof.stages.scorecard.reading import ModelNames
 from cardproof.stages.scorecard.vocabulary import areas_in, levels_in
 
-_THIS_MODEL = re.compile(r"(?i)\b(?:this|the|our) (?:new |default |final |current )?(?:model|release|launch)\b")
+_THIS_MODEL = re.compile(r"(?i)\b(?:(?:this|the|our) (?:new |default |final )?(?:model|release|launch)|these models)\b")
 _OTHER_MODELS = re.compile(
     r"(?i)\b(?:(?:previous|prior|earlier|older|other|future|competing|past)(?: [\w-]+){0,2} (?:models?|releases?"
     r"|versions?)|predecessors?|successors?|(?:a|an|any|no|only) (?:[\w-]+ )?(?:models?|systems?)"
@@ -19,7 +19,7 @@ _BARE_NAME = re.compile(
 _NOT_A_MODEL = re.compile(r"(?i)\b(?:risks?|scores?|ratings?|results?|capabilit\w+|performance|group|framework|policy)")
 _COMPARED = re.compile(
     r"(?i)\b(?:(?:un)?like|than|as with|as for|as did|beyond|(?:similar(?:ly)?|compar\w+|relative|contrast) (?:\w+ )?"
-    r"(?:to|with)|successor (?:to|of)|based on|builds? on)(?: (?:that of|for|our|its|the|some of our))* $"
+    r"(?:to|with)|successor (?:to|of)|based on|builds? on)(?: (?:that of|for|our|its|their|the|some of our))* $"
 )
 _ASIDE = re.compile(r" ?\([^()]*\)|—[^—]*(?:—|$)|, which\b[^,;]*")
 
