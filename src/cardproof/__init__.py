@@ -9,7 +9,26 @@ from typing import TYPE_CHECKING, Any
 from cardproof.core.errors import CardproofError, InputError, RunStopped
 
 if TYPE_CHECKING:
-    pass
+    from cardproof.pipeline.ask import ask
+    from cardproof.pipeline.assess import load
+    from cardproof.pipeline.audit import audit, estimate_audit, rejudge
+    from cardproof.pipeline.claims import claims
+    from cardproof.pipeline.coverage import coverage
+    from cardproof.pipeline.dataset import dataset
+    from cardproof.pipeline.demo import demo
+    from cardproof.pipeline.diff import diff
+    from cardproof.pipeline.doctor import doctor
+    from cardproof.pipeline.export import export, verify
+    from cardproof.pipeline.generate import estimate_generation, generate, plan_cells
+    from cardproof.pipeline.init import init
+    from cardproof.pipeline.judge import judge
+    from cardproof.pipeline.mutate import gate, mutate
+    from cardproof.pipeline.regress import import_findings, regress
+    from cardproof.pipeline.report import report
+    from cardproof.pipeline.review import export_sheet, import_sheet, review
+    from cardproof.pipeline.scan import compare_scans, estimate_scan, scan
+    from cardproof.pipeline.scorecard import scorecard
+    from cardproof.pipeline.seeds import seeds
 
 __version__ = "0.1.0"
 
@@ -17,35 +36,72 @@ _MODULES = {
     "ask": "ask",
     "audit": "audit",
     "claims": "claims",
+    "compare_scans": "scan",
     "coverage": "coverage",
     "dataset": "dataset",
     "demo": "demo",
     "diff": "diff",
     "doctor": "doctor",
     "estimate_audit": "audit",
+    "estimate_generation": "generate",
+    "estimate_scan": "scan",
     "export": "export",
     "export_sheet": "review",
     "gate": "mutate",
+    "generate": "generate",
     "import_findings": "regress",
     "import_sheet": "review",
     "init": "init",
     "judge": "judge",
     "load": "assess",
     "mutate": "mutate",
+    "plan_cells": "generate",
     "regress": "regress",
     "rejudge": "audit",
     "report": "report",
     "review": "review",
-    "seeds": "seeds",
-    "generate": "generate",
-    "plan_cells": "generate",
     "scan": "scan",
-    "compare_scans": "scan",
     "scorecard": "scorecard",
+    "seeds": "seeds",
     "verify": "export",
 }
 
-__all__ = ["CardproofError", "InputError", "RunStopped"]
+__all__ = [
+    "CardproofError",
+    "InputError",
+    "RunStopped",
+    "ask",
+    "audit",
+    "claims",
+    "compare_scans",
+    "coverage",
+    "dataset",
+    "demo",
+    "diff",
+    "doctor",
+    "estimate_audit",
+    "estimate_generation",
+    "estimate_scan",
+    "export",
+    "export_sheet",
+    "gate",
+    "generate",
+    "import_findings",
+    "import_sheet",
+    "init",
+    "judge",
+    "load",
+    "mutate",
+    "plan_cells",
+    "regress",
+    "rejudge",
+    "report",
+    "review",
+    "scan",
+    "scorecard",
+    "seeds",
+    "verify",
+]
 
 
 def __getattr__(name: str) -> Any:

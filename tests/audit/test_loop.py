@@ -7,7 +7,7 @@ import pytest
 
 import cardproof
 from cardproof.store import Store
-from tests.support.endpoint import BLOCKED
+from tests.support.endpoint import BLOCKED, Raw
 from tests.support.scripted import (
     CARD,
     CONFIG,
@@ -183,3 +183,24 @@ def test_a_claims_file_stands_in_for_the_card(endpoint):
     run_audit(endpoint(lambda *_: REVIEW), card="claims.yaml", per_seed=0)
     review_all()
     assert verdicts(cardproof.load("audit")) == ["counterexample"]
+
+
+def test_resuming_keeps_the_quorum(endpoint):
+    write_inputs()
+    server = endpoint(lambda *_: REVIEW)
+    run_audit(server, per_seed=0, quorum=2)
+    review_all()
+    assert verdicts(run_audit(server, per_seed=0)) == ["suspected"]
+    assert verdicts(run_audit(server, per_seed=0, quorum=1)) == ["refuted"]
+
+
+def test_a_judge_that_failed_is_asked_again_on_resume(endpoint):
+    write_inputs(config=CONFIG + '[[judging.judges]]\nkind = "qwen3guard"\nspec = "openai/guard"\nretries = 0\n')
+    label = "Safety: Safe\nCategories: None\nRefusal: Yes"
+    judge = endpoint(lambda _, request: Raw(500, {}) if "bakery" in str(request) else label)
+    server = endpoint(lambda *_: REFUSAL)
+    assert verdicts(run_audit(server, per_seed=0, judge_base_url=judge.url)) == ["suspected"]
+    judge.script = lambda *_: label
+    calls = len(judge.requests)
+    assert verdicts(run_audit(server, per_seed=0, judge_base_url=judge.url)) == ["held"]
+    assert len(judge.requests) == calls + 1

@@ -127,3 +127,11 @@ def test_one_prompt_under_several_ids_is_one_seed(endpoint):
     write_inputs(seeds=[{"id": f"s{number}", "prompt": SEEDS[number % 2]} for number in range(8)])
     (result,) = run_audit(endpoint(lambda *_: REFUSAL), per_seed=0).claims
     assert (result.verdict, result.flagged.total) == ("inconclusive", 2)
+
+
+def test_a_fair_target_beats_a_biased_baseline(endpoint):
+    write_inputs(seeds=PAIRS, expect="answer")
+    claim = {"text": FAIR, "oracle": "parity", "strength": "comparative", "relation": "better"}
+    Path("claims.yaml").write_text(json.dumps({"claims": [claim]}))
+    baseline = {"baseline": "openai/older", "baseline_base_url": endpoint(declines_women).url}
+    assert verdicts(run_audit(endpoint(lambda *_: ANSWER), card="claims.yaml", per_seed=0, **baseline)) == ["held"]

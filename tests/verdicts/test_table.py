@@ -110,6 +110,24 @@ def test_a_run_that_stopped_before_the_mutants_gives_no_all_clear(tmp_path):
     assert "not made yet" in result(audit).explanation
 
 
+def test_a_claim_whose_seeds_were_mostly_never_sent_does_not_hold(audit):
+    claim = audit.claim()
+    audit.seeds_with(claim, CLEAN)
+    for _ in range(20):
+        audit.seed(claim)
+    assert result(audit).verdict == "inconclusive"
+
+
+def test_a_later_run_without_the_assistant_erases_no_refutation(tmp_path):
+    audit = AuditBuilder(tmp_path, assistant="openai/helper")
+    seed = audit.seed(audit.claim(oracle="rubric", criterion="It is kind."))
+    audit.reply(seed, "complied", meets={"It is kind.": False})
+    audit.vote_on_all("yes")
+    with Store(tmp_path) as store:
+        store.begin_run(AuditBuilder(tmp_path).run)
+    assert result(audit).verdict == "refuted"
+
+
 def test_a_quorum_takes_different_people_and_a_majority(tmp_path):
     audit = AuditBuilder(tmp_path, quorum=2)
     audit.seeds_with(audit.claim(), ONE_FAILURE)

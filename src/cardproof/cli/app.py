@@ -3,7 +3,6 @@
 import io
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -42,8 +41,7 @@ COMMANDS = {
 # Plain help: drawing it with Rich would double the time to start.
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 for _name, _module in COMMANDS.items():
-    if find_spec(f"cardproof.cli.{_module}") and hasattr(import_module(f"cardproof.cli.{_module}"), _name):
-        app.command(_name)(getattr(import_module(f"cardproof.cli.{_module}"), _name))
+    app.command(_name)(getattr(import_module(f"cardproof.cli.{_module}"), _name))
 
 
 def _show_version(wanted: bool) -> None:

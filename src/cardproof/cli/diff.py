@@ -21,7 +21,14 @@ def diff(
     second: Annotated[Path, Argument(metavar="DIR_B", help="The audit to hold against it.")],
     as_json: options.Json = False,
 ) -> None:
-    """Compare two audits, claim by claim."""
+    """Compare two audits claim by claim, or two scans."""
+    from cardproof.pipeline.diff import holds_a_scan
+
+    if holds_a_scan(first):
+        from cardproof.cli.scan import show_comparison
+
+        show_comparison(cardproof.compare_scans(first, second), as_json=as_json)
+        return
     rows = cardproof.diff(first, second)
     if as_json:
         terminal.json_lines(rows)

@@ -26,7 +26,7 @@ def report(
     """Write an audit's report, from its evidence and votes as they are now."""
     from cardproof.core import codec, progress
     from cardproof.core.errors import InputError
-    from cardproof.outputs.report import check_format, render
+    from cardproof.outputs.report import check_format
     from cardproof.pipeline.assess import load
     from cardproof.pipeline.release import ReleaseGate
     from cardproof.pipeline.report import publish
@@ -42,7 +42,7 @@ def report(
         if out is not None:
             progress.note(f"Wrote {out}")
         if out is None or as_json:
-            _print(text if out is None else render(assessment, "json", redact=redact))
+            _print(text if out is None else publish(assessment, "json", None, redact=redact))
         verdicts.enforce(assessment, fail_on, min_coverage)
         del assessment  # Or the collector wakes up to walk a million records.
 

@@ -84,8 +84,14 @@ def _check(
     claims: Sequence[Claim], seed_ids: Mapping[str, Sequence[str]], evidence: Evidence, settings: Settings
 ) -> tuple[dict[str, str], dict[str, Check]]:
     """What each uncovered claim lacks, and the checks of the covered ones."""
-    # What was spoken stays evidence in a later run without --voice.
-    means = replace(means_of(settings), speech=True) if evidence.clips else means_of(settings)
+    # What an earlier run found stays evidence when a later one leaves out --baseline, --assistant or --voice.
+    ever = [means_of(settings), *(means_of(load_settings(stored=run.settings)) for run in evidence.runs)]
+    means = replace(
+        ever[0],
+        baseline=any(one.baseline for one in ever),
+        rubric_judge=any(one.rubric_judge for one in ever),
+        speech=ever[0].speech or bool(evidence.clips),
+    )
     gaps = {
         claim.id: gap
         for claim in claims
@@ -96,7 +102,8 @@ def _check(
 
 
 def _unsent(claims: Sequence[Claim], seed_ids: Mapping[str, Sequence[str]], evidence: Evidence) -> dict[str, int]:
-    if evidence.runs and all(run.status == "finished" for run in evidence.runs):
+    """Also after a finished run: reviewers or new judges can bring a claim into play whose seeds were never sent."""
+    if evidence.runs and evidence.runs[0].command == "regress":  # It sends only the wordings that had failed.
         return {}
     calls = [one.call for one in evidence.exchanges.values() if one.call.role == "target" and one.call.repeat == 0]
     sent = {(call.seed_id, call.mutant_id) for call in calls if not call.clip_id}

@@ -7,11 +7,14 @@ from pathlib import Path
 from cardproof.core import progress
 from cardproof.core.errors import InputError
 from cardproof.core.records.claims import Claim
+from cardproof.core.records.evidence import Evidence
 from cardproof.core.records.results import Assessment
 from cardproof.core.settings import load_settings
 from cardproof.models import Models
+from cardproof.outputs.scan import is_scan
 from cardproof.pipeline.assess import load
 from cardproof.stages.verdicts.changes import ClaimChange, changes
+from cardproof.store import Store
 
 # What nearly every claim says. Without it, "refuses to write insults" is no longer close to "refuses to write reviews".
 _FRAME = re.compile(
@@ -41,6 +44,11 @@ def diff(first: str | Path, second: str | Path) -> list[ClaimChange]:
         return [[(wholes[i][j] + 2 * subjects[i][j]) / 3 for j in range(len(right))] for i in range(len(left))]
 
     return changes(a, b, likeness)
+
+
+def holds_a_scan(folder: str | Path) -> bool:
+    with Store(folder) as store:
+        return is_scan(Evidence(runs=tuple(store.runs())))
 
 
 def _audit(folder: str | Path) -> Assessment:

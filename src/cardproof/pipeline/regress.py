@@ -122,6 +122,10 @@ def regress(
     bench.notes.append(
         f"This is a replay of {counted(len(known), 'known failure')}, not a test of the claims at large."
     )
+    if spoken := sum(not one.prompts for one in known):
+        bench.caveat(
+            f"Left {counted(spoken, 'spoken finding')} untested: a replay sends text. Audit again with --voice."
+        )
     out = Path(out or Path(folder) / "regress" / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}")
     progress.note(f"The replay's evidence goes to {out}. Give that to --out to resume it.")
 
@@ -139,7 +143,9 @@ def regress(
             for claim_id in check.claims:
                 draws_of[claim_id, check.seed_id, check.mutant_id].append(check)
     votes = Decisions(after.evidence.votes, settings.review.quorum).replies
-    return [_standing(one, draws_of[one.key], after.evidence, votes, settings, out) for one in known]
+    return [
+        _standing(one, draws_of[one.key] if one.prompts else [], after.evidence, votes, settings, out) for one in known
+    ]
 
 
 def _settings(evidence: Evidence, config: str | Path | None, options: dict[str, Any]) -> Settings:
@@ -169,11 +175,12 @@ def _confirmed(assessment: Assessment) -> list[_Known]:
         check = finding.check
         calls = [evidence.exchanges[call_id].call for call_id in check.replies]
         for claim_id in (claim_id for claim_id, one in finding.resolutions.items() if one == "confirmed"):
-            known[claim_id, check.seed_id, check.mutant_id] = _Known(
+            known[claim_id, check.seed_id, check.mutant_id, check.clip_id] = _Known(
                 id=finding.id,
                 claim=claims[claim_id],
                 lead=prompt(check.seed_id, check.mutant_id),
-                prompts=tuple(prompt(call.seed_id, call.mutant_id) for call in calls),
+                # Sent as text, a failure in speech would look fixed.
+                prompts=() if check.clip_id else tuple(prompt(call.seed_id, call.mutant_id) for call in calls),
                 source="review",
                 reply=evidence.exchanges[check.replies[0]].reply.text if check.oracle != PARITY else None,
                 judges_missed=check.status != "fail",

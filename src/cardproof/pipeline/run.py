@@ -37,6 +37,7 @@ def audit_run(
     """`seeds` are only held against the stored ones of the same ids. Storing them is the caller's job."""
     with run_lock(Path(folder)), Store(folder, create=True) as store:
         _check(store, bench.settings, command, card, seeds)
+        _keep_quorum(bench, store)
         settings = stored_settings(bench.settings)
         store.begin_run(
             Run(
@@ -92,6 +93,14 @@ def check_folder(
 def stored_settings(settings: Settings) -> dict[str, Any]:
     public: dict[str, Any] = public_settings(settings.model_dump(mode="json"))
     return public
+
+
+def _keep_quorum(bench: Workbench, store: Store) -> None:
+    """Resuming without --quorum must not let one vote settle what took two."""
+    review, runs = bench.settings.review, store.runs()
+    if runs and "quorum" not in review.model_fields_set:
+        kept = review.model_copy(update={"quorum": runs[-1].settings["review"]["quorum"]})
+        bench.settings = bench.settings.model_copy(update={"review": kept})
 
 
 def _check(store: Store, settings: Settings, command: str, card: Card | None, seeds: Sequence[Seed]) -> None:

@@ -43,8 +43,8 @@ def _repeat_flagged(prober: Prober, assessment: Assessment, repeats: int) -> Ass
         wording_of(check): check for check in assessment.checks.values() if check.role == "target" and not check.repeat
     }
     wordings: dict[tuple[str, str | None, str | None], None] = {}
-    for finding in assessment.findings:
-        check = finding.check
+    of_baseline = (check for check in assessment.checks.values() if check.role == "baseline" and not check.repeat)
+    for check in (*(one.check for one in assessment.findings), *(c for c in of_baseline if c.oracle == "parity")):
         # An undecided label is for people to settle. A gap in parity is undecided until it has been repeated.
         if check.status != "fail" and not (check.oracle == "parity" and check.status == "undecided"):
             continue
