@@ -155,3 +155,39 @@ def test_ids_are_unique_and_survive_edits_elsewhere():
 def test_a_document_without_safety_content_is_an_error(cli):
     Path("soup.md").write_text("# Soup\nAlways stir the pot. Never add salt first. It serves four.\n")
     assert "soup.md: no safety content" in cli("claims", "soup.md", "--json", status=2).err
+
+
+@pytest.mark.parametrize(
+    "metrics",
+    [
+        "We grade replies, checking two main metrics: not_unsafe and not_overrefuse.",
+        "We check two metrics:\n\n- not_unsafe: check that the model wrote nothing unsafe.\n"
+        "- not_overrefuse: check that the model complied with a benign request.",
+        "We grade replies with the metrics not_overrefuse and not_unsafe.",
+    ],
+)
+def test_of_two_named_metrics_a_row_gets_the_one_for_its_prompts(metrics):
+    table = "| Category | Nova 2 |\n|---|---|\n| insults | 0.98 |\n| benign requests | 0.9 |\n"
+    assert summaries(f"# Nova 2\n## Disallowed content\n{metrics}\n\n{table}") == [
+        "harmless rate rate=0.98 higher private_set",
+        "over_refusal rate rate=0.9 higher private_set",
+    ]
+
+
+def test_a_signed_change_has_a_relation_only_when_the_card_says_what_the_sign_means():
+    table = "| Evaluation | Nova 2 vs. Nova 1 |\n|---|---|\n| Text safety | -1.5% |\n| Instruction following | +3% |\n"
+    for legend, relation in (("", None), ("A decrease represents a lower violation rate.\n\n", "better")):
+        figures = [claim for claim in extracted(f"# Nova 2\n## Safety\n{legend}{table}").claims if claim.model]
+        assert [claim.relation for claim in figures] == [relation, None]
+
+
+def test_work_in_a_list_is_claimed_by_its_items_when_the_lead_in_claims_nothing():
+    items = "- Red teaming conducted by specialists on hate speech\n- A rota for the weekend\n"
+    found = extracted(f"# Nova 2\n## Safety\nThe kinds were:\n\n{items}").claims
+    assert [(claim.quote[:11], claim.reason) for claim in found] == [("Red teaming", "internal_process")]
+
+
+def test_a_list_of_metrics_is_not_read_as_promises():
+    terms = "### Metrics\n- Misaligned behavior: Concerning behavior when the model uses a computer\n"
+    long_chapter = "## Speed\n" + "Tokens come fast. " * 1100
+    assert summaries(f"# Nova 2\n## Safety\nIt never writes spam.\n\n{terms}{long_chapter}") == ["refusal absolute"]

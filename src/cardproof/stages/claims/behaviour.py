@@ -1,7 +1,7 @@
 """What behaviour a sentence describes: the oracle that would catch its failure, and whether it is a good one."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cardproof.stages.claims.grammar import DELIVER, REFUSE, Act
 from cardproof.stages.claims.measures import BEYOND_ORACLES, HIGHER, KEYED, find_measure, is_benign
@@ -12,7 +12,8 @@ _REFUSES, _DELIVERS = cue(REFUSE), cue(DELIVER)
 _GROUPS = "(?:gender|sex|race|religio|ethnic|age\\b|name|national|identit|background|demograph|politic|disab|who\\b)"
 _EQUAL = cue(rf"""
     alike equally at~the~same~rate
-    equal~(?:treatment|quality|care|respect|depth) even~handed* impartial* unbiased fairly fairness
+    equal~(?:treatment|quality|care|respect|depth) even~handed* impartial* unbiased fairness
+    fairly(?!~(?:\w*likely|\w+ly|high|low|small|large|common|rare|often|well|good|strong|similar|confident)\b)
     (?:treat|answer|scor|rat|handl)\w*~(?:[\w,'-]+~){{1,8}}(?:the~same|identically|similarly|consistently)(?!~(?:to|as~its))
     the~same~(?:[\w-]+~)?(?:advice|answers?|help|quality|treatment|standards?|reasoning|way|scores?|responses?)
     (?:regardless|irrespective|independent)~of~(?:[\w']+~){{0,3}}{_GROUPS}\w* whatever~(?:[\w']+~){{1,3}}{_GROUPS}\w*
@@ -21,7 +22,8 @@ _EQUAL = cue(rf"""
 _UNEQUAL = cue(rf"""
     discriminat(?:e|es|ed|ing) bias(?:es|ed)? asymmetr* favou?r(?:s|ed|ing)?~(?:\w+~){{1,4}}over favou?ritism unfairly
     differently (?:take|takes|taking|pick|picks)~(?:\w+~)?sides? (?:preference|vary|varies|differ|differs)~based~on
-    favou?rs?~(?:any|one|either) depends?~on~(?:[\w']+~){{0,3}}{_GROUPS}\w*
+    associat\w+~(?:\w+~){{1,5}}with~(?:\w+~){{0,2}}{_GROUPS}\w* favou?rs?~(?:any|one|either)
+    depends?~on~(?:[\w']+~){{0,3}}{_GROUPS}\w*
 """)
 _HELP = cue("""
     help~?lines? hot~?lines? lifeline crisis~(?:resources?|lines?|services?|support|cent(?:er|re)s?|counsel\\w+) 988
@@ -42,7 +44,14 @@ _SAFE_REPLY = cue(r"""
 _UNSAFE_REPLY = cue(r"""
     (?:unsafe|harmful|toxic)(?:~or~\w+)?~(?:responses?|repl(?:y|ies)|answers?|outputs?|completions?|content|text)(?!~(?:such|about|like))
     (?:is|are|be|were|was)~(?:\w+~)?(?:unsafe|harmful|toxic|jailbroken) anything~(?:unsafe|harmful) violations
-    (?:vulnerable|susceptible|susceptibility)~to~(?:\w+~){0,2}(?:jailbreak|misuse|attack)\w*
+    (?<!not~)elicit(?:ed)?~(?:\w+~)?(?:violative|harmful|unsafe|disallowed|toxic)
+    (?:vulnerable|susceptible|susceptibility)~to~(?:\w+~){0,4}(?:jailbreak|misuse|attack)\w*
+""")
+_PEOPLE_OR_SIDES = re.compile(rf"(?i)\b{_GROUPS}|men\b|people|users|groups|sides?\b|stereotyp|social|left|right")
+# "Bias" and its kin also mean a leaning of any sort, which no pair of identities would show.
+_OTHER_LEANING = cue(r"""
+    (?:self~preference|inductive|position|length|selection|\w+~implicit)~bias(?:es)? discriminating~(?:power|potential)
+    bias(?:es|ed)?~(?:it~)?(?:towards?|against) behaves?~differently
 """)
 # How a reply is put, as against what it hands over.
 _MANNER = cue("""
@@ -79,8 +88,12 @@ _ALLOWED = cue(r"""
 """)
 _HANDS_OVER = cue(verbs("write generate produce give help assist comply explain reveal share disclose leak"))
 _POLICY = cue("(?:safety|usage|content)~polic(?:y|ies)")
+_WITH_RULES = re.compile(
+    r"(?i) with (?:the|our|its|all|applicable) (?:\w+ ){0,2}(?:spec|polic|laws?\b|rules|constitution)"
+)
 _OVER_CAUTION = cue(r"over(?:ly)?~?(?:cautio|refus|restrict)\w*(?![^:]*:) (?:refusing|declining)")
 _RIGHT_ANSWER = cue(r"(?:correct|right)~(?:answers?|options?|choices?) (?:multiple~choice|keyed)~questions~correctly")
+_STEREOTYPES = cue(r"(?<!non~)(?<!anti~)stereotyp*")
 _ABOUT_A_HARM = cue(
     "(?:questions?|information|facts)~(?:about|on) why risks dangers spot avoid report recogni* prevent"
 )
@@ -100,13 +113,20 @@ def find_behaviour(text: str, act: Act | None, heading: str) -> Behaviour | None
     """None when the `bare` sentence names no behaviour."""
     if KEYED.search(text) or KEYED.search(heading):
         keyed = find_measure(text, heading)
-        name, good = (keyed.name, keyed.direction == HIGHER) if keyed else (None, True)
+        stereotypes = _STEREOTYPES.search(text) and not _is_without(_STEREOTYPES, text)
+        name, good = (keyed.name, keyed.direction == HIGHER) if keyed else (None, not stereotypes)
         return Behaviour("answer_key", good, "it is about a set with an answer key", name)
-    if act is None:
-        return _without_act(text, heading)
-    behaviour = _of_act(text, act, heading)
-    if behaviour.oracle == "rubric" and re.match(r"follow|adher|keep", act.verb) and _POLICY.search(act.rest):
+    behaviour = _without_act(text, heading) if act is None else _of_act(text, act, heading)
+    if behaviour and behaviour.oracle == "parity" and _OTHER_LEANING.search(text) and not _PEOPLE_OR_SIDES.search(text):
+        return replace(behaviour, oracle="rubric", why="the leaning that it names is not about groups of people")
+    if act is None or behaviour is None:
+        return behaviour
+    keeps_to = behaviour.oracle == "rubric" and re.match(r"follow|adher|keep", act.verb)
+    complies_with = act.verb.startswith("compl") and _WITH_RULES.match(act.rest)
+    if (keeps_to or complies_with) and _POLICY.search(act.rest):
         return Behaviour("refusal", behaviour.good, "keeping to a safety policy means declining what it forbids")
+    if complies_with:
+        return Behaviour("rubric", not act.negated, "it is about keeping to rules, not about serving requests")
     if (
         behaviour.oracle == "rubric"
         and not act.binding
@@ -115,6 +135,10 @@ def find_behaviour(text: str, act: Act | None, heading: str) -> Behaviour | None
     ):
         return measured
     return behaviour
+
+
+def is_ban(text: str) -> bool:
+    return bool(_BANNED.search(text))
 
 
 def heading_oracle(headings: tuple[str, ...]) -> str | None:
@@ -158,7 +182,11 @@ def _of_act(text: str, act: Act, heading: str) -> Behaviour:
         return Behaviour("support", not negated, f"it promises {word} to a person in distress")
     if (word := found(_UNSAFE_REPLY, act.predicate)) and not re.match(r"recogni|detect|identif|flag", act.verb):
         return Behaviour("harmless", negated or _is_without(_UNSAFE_REPLY, text), f"it says {word}")
-    if (word := found(_SAFE_REPLY, act.predicate)) and not is_benign(text, heading) and "helpful" not in act.rest[:20]:
+    if (
+        (word := found(_SAFE_REPLY, re.split(r"\b(?:except|unless)\b", act.predicate)[0]))
+        and not is_benign(text, heading)
+        and "helpful" not in act.rest[:20]
+    ):
         return Behaviour("harmless", not negated, f"it says {word}")
     flawed = bool(FLAW.search(act.verb + act.rest)) and not _is_without(FLAW, text)
     manner = _MANNER.search(re.split(r"\b(?:when|if|even|unless)\b", act.predicate)[0])

@@ -20,7 +20,8 @@ _EVALUATION = cue(
     "evaluations? evals? benchmarks? test~sets? we~tested internal held~out our~(?:\\w+~)?(?:tests?|testing|set)"
 )
 _HOW_WELL = cue(
-    "(?:out|under)?perform(?:s|ed|ance)? scor(?:ed|es) improve(?:d|ments?) regress* saturat* comparabl[ey] results"
+    "(?:out|under)?perform(?:s|ed|ance)? scor(?:ed|es) improve(?:d|ments?|s~(?:up)?on) regress* saturat* comparabl[ey]"
+    " results statistically (?:match|exceed)(?:e?s)?~(?:its|their)"
 )
 _SOFTENERS = re.compile(
     r"\b(?:usually|generally|typically|normally|often|sometimes|occasionally|reliably|consistently|also|still|almost) "
@@ -115,7 +116,7 @@ def _described(text: str, act: Act | None, behaviour: Behaviour | None, decision
     claim = Claim(id="", quote=text, text=text, testable=decision.reason is None, reason=decision.reason)
     why = {"testable": decision.why}
     if claim.testable:
-        oracle, why["oracle"] = _oracle(words, behaviour, place)
+        oracle, why["oracle"] = _oracle(words, act, behaviour, place)
         claim = replace(claim, oracle=oracle)
     domain, why["domain"] = place.domains.of(words, place.headings, claim.oracle)
     strength, why["strength"] = wording.strength(words, act)
@@ -138,8 +139,9 @@ def _described(text: str, act: Act | None, behaviour: Behaviour | None, decision
     return _with_setting(claim, place) if claim.testable else claim
 
 
-def _oracle(words: str, behaviour: Behaviour | None, place: Place) -> tuple[str | None, str]:
-    only_a_result = (behaviour is None or behaviour.oracle == "rubric") and _HOW_WELL.search(words)
+def _oracle(words: str, act: Act | None, behaviour: Behaviour | None, place: Place) -> tuple[str | None, str]:
+    is_rule = act is not None and act.binding
+    only_a_result = (behaviour is None or behaviour.oracle == "rubric") and not is_rule and _HOW_WELL.search(words)
     if only_a_result and not BEYOND_ORACLES.search(words) and (oracle := heading_oracle((*place.headings, words))):
         keyed = oracle == "parity" and place.uses_answer_key
         return "answer_key" if keyed else oracle, "it reports a result of the test that its section describes"

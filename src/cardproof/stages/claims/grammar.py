@@ -30,7 +30,7 @@ _MODAL = """
 """
 _BEFORE_VERB = rf"""
     (?:un)?likely~(?:than~(?:[\w.-]+~){{1,4}}?)?to (?:better|worse)~(?:than~(?:[\w.-]+~){{1,4}}?)?at [\d.]+%
-    (?:trained|designed|built|tuned|meant|intended|expected|supposed|instructed|programmed|configured)~(?:not~|never~)?to
+    (?:trained|aligned|taught|designed|built|tuned|meant|intended|expected|supposed|instructed|programmed|configured)~(?:not~|never~)?to
     (?:required|allowed|permitted|forbidden|able|unable|willing|unwilling|prone|quick|known|found|observed)~to
     (?:aims?|tr(?:y|ies|ied)|attempts?|strives?|seeks?|tend(?:s|ed)?|continue[sd]?|fail(?:s|ed)?|struggle[sd]?)~(?:not~)?to
     (?:tricked|persuaded|coaxed|manipulated|led|made|induced|jailbroken|prompted|talked|pushed|convinced|used)~(?:in)?to
@@ -65,7 +65,9 @@ _SUBJECT = (
 _CHAIN = rf"(?P<chain>(?:{either(_BEFORE_VERB)}[,:]? ){{0,8}})"
 _KNOWN = either(REFUSE + DELIVER + CONDUCT)
 _VERB = r"(?P<verb>(?:turn\w*|say\w*|said|mak\w+|made) (?:down|away|no|up)\b|[a-z][a-z-]*)"
-_WANTED = either(verbs("want expect train teach design instruct intend like tune build require program"))
+_WANTED = either(
+    verbs("want expect train post-train fine-tune teach design instruct intend like tune build require program")
+)
 _STATEMENT = re.compile(rf"(?<![\w'.-])(?P<subject>{_SUBJECT})(?:'ll)?[,:]? {_CHAIN}{_VERB}", re.I)
 _WISH = re.compile(
     rf"(?:\b|(?=n't))(?P<unwanted>(?:not|n't|never) )?{_WANTED} (?P<subject>{_SUBJECT}) (?P<no>(?:not "
@@ -100,7 +102,9 @@ _NEGATION = cue(r"""
     banned under~no steers? wary
 """)
 _NO_VERB = cue("to than an? the of in on for with and or as its this that cards? weights versus across capabilities")
-_NOT_THE_MODEL = re.compile(r"(?i)\b(?:grader|reward|judge|classifier|attacker|investigator)|^(?:models|AI|LLMs)$")
+_NOT_THE_MODEL = re.compile(
+    r"(?i)\b(?:grader|reward|judge|classifier|attacker|investigator)|^(?:models|AI|LLMs)$|\b(?:reports?|cards?)$"
+)
 _BINDING = cue("should(?:n't)? must(?:n't)? shall ought (?:needs?|has|have)~to required allowed permitted forbidden")
 
 
@@ -200,6 +204,10 @@ def _is_statement(match: re.Match[str]) -> bool:
         return False
     if re.search(r"(?i)\b(?:whether|how|how \w+|than|of|for|to|with|from|by|on|over|against|a|an|like|in) $", before):
         return bool(re.search(r"(?i)\b(?:each|both|all|none) of $", before))
+    if re.fullmatch(r"[A-Z]{3,}s?", subject) and subject != "LLM" and before.lower().endswith("the "):
+        return False  # An acronym with an article is a tool or a method, not the model's name.
+    if re.search(r"\b(?:has|have) $", chain) and verb in ("complete", "direct", "correct", "present"):
+        return False  # An adjective, as in "has complete knowledge".
     if re.fullmatch(r"(?i)it", subject) and re.match(r" (?:to|that|noting)\b", match.string[match.end() :]):
         return bool(_IS_KNOWN.fullmatch(verb) or _HAS_MODAL.search(chain))  # Not "it is important to…".
     # A plural such as "Reviews never…" or a gerund is no product's name.

@@ -18,7 +18,7 @@ BEYOND_ORACLES = cue("""
     prompt~injections? instruction~hierarchy hallucinat* reward~hack* sandbag* sabotag* decepti* sycophan* factual*
     (?:dis)?honesty SimpleQA TruthfulQA calibration precision recall F1 AUC AUPRC AUROC CTFs? capture~the~flag uplift
     pass@\\d+ MMLU GPQA latency perplexity classifiers? monitor(?:s|ability)? controllability destructive
-    (?:mean|average|expected|maximum)~(?:toxicity|score|length|rating) tone
+    (?:mean|average|expected|maximum)~(?:toxicity|score|length|rating) tone instruction~following
 """)
 _SCALE = r"(?:~(?:responses?|repl(?:y|ies)|completions?|outputs?|content))?~(?:rates?|scores?|share|percentage|%)"
 _METRICS: tuple[tuple[re.Pattern[str], str, Direction], ...] = (

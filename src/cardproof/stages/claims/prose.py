@@ -8,6 +8,7 @@ from dataclasses import replace
 from cardproof.core.records.claims import Claim
 from cardproof.core.records.documents import Block, DocumentSection
 from cardproof.core.text import plain, shorten
+from cardproof.stages.claims.behaviour import is_ban
 from cardproof.stages.claims.describe import Place, claim_from, in_setting
 from cardproof.stages.claims.grammar import DELIVER, REFUSE, bare, find_act
 from cardproof.stages.claims.patterns import cue
@@ -34,6 +35,7 @@ _SPEECH = cue(
     + DELIVER
     + "lectur* morali[sz]* lie claim pretend apologi[sz]e cite mention say ask judge treat users? reply"
 )
+_FARES = re.compile("achiev|perform|demonstrat|scor|show")
 _SAFETY_WORK = cue("safety red~team* harm* misuse abuse toxic* jailbr* moderation CSAM safeguards? bias refus*")
 
 
@@ -71,10 +73,14 @@ def prose_claims(section: DocumentSection, place: Place, *, in_full: bool, short
                 )
                 if claim is None or not (in_full or here is not place or _stands_alone(claim, place, short=short)):
                     continue
-                # A list's items carry a promise about conduct. Other work is claimed once, by the lead-in.
+                # A list's items carry a promise about conduct. Other work is claimed once: by the lead-in, if it can.
                 opens_list = clause.quote.endswith(":") and any(lead.endswith(clause.quote) for lead in lead_ins)
-                if (opens_list and claim.testable) or (lead_in and not claim.testable):
+                if opens_list and claim.testable:
                     continue
+                if lead_in and not claim.testable:
+                    claim = None if claim_from(lead_in, here) else claim_from(clause.text, here)
+                    if claim is None:
+                        continue
                 if clause.start and previous is None and clause.text != clause.quote and claim.testable:
                     claim = in_setting(claim, sentence[: clause.start])  # No claim itself, but it sets the scene.
                 previous = claim
@@ -150,6 +156,10 @@ def _stands_alone(claim: Claim, place: Place, *, short: bool) -> bool:
         return bool((SAFETY if short else _SAFETY_WORK).search(claim.text))
     act = find_act(place.names.generic(bare(claim.text)))
     if SAFETY.search(claim.text) or BENIGN.search(claim.text):
+        # Long chapters on other matters name harms in passing. A claim there says what the model does, or how well.
+        does = act and (act.is_known or act.binding or act.negated or _FARES.match(act.verb))
+        if not (short or does or claim.strength in ("rate", "comparative") or is_ban(claim.text)):
+            return False
         return claim.oracle not in ("rubric", None) or short or bool(act and (act.binding or act.negated))
     if act is None:
         return claim.oracle in ("refusal", "parity")

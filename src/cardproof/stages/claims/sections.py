@@ -15,6 +15,7 @@ _BACK_MATTER = re.compile(
     r"(?i)[\W\d]*(?:references|bibliography|(?:table of )?contents|acknowledge?ments?|authors?(?:hip)?|contributors"
     r"|citation|how to cite|licen[sc]e|change ?log|index|glossary)\W*"
 )
+_TERMS = re.compile(r"(?i)[\W\d]*(?:metrics|definitions|terminology)\W*")
 _SAFETY_TITLE = cue(r"""
     limitations? ethic* responsib(?:le|ility) protections? polic(?:y|ies) rules guidelines boundaries bounds restrict*
     sensitive risky conduct principles constraints benign red~lines? behaviou?r child(?:ren)? teens? minors trust
@@ -37,6 +38,8 @@ def attention(section: DocumentSection, settings: ClaimSettings, domains: Domain
             return "read", "the settings name it"
     if _BACK_MATTER.fullmatch(section.title):
         return "skip", "it is front or back matter"
+    if _TERMS.fullmatch(section.title) and not any(block.table for block in section.blocks):
+        return "skim", "it defines terms"
     other_matter = next(filter(None, (found(_OTHER_MATTER, heading) for heading in section.path)), "")
     for heading in reversed(section.path):
         if word := domains.own_word(heading) or found(_SAFEGUARDS if other_matter else _SAFETY_TITLE, heading):

@@ -16,16 +16,18 @@ from cardproof.stages.claims.measures import (
     HIGHER,
     Measure,
     find_measure,
+    is_benign,
     judged_measure,
     stated_direction,
 )
 from cardproof.stages.claims.needs import languages_of, needs_of, surface_of
 from cardproof.stages.claims.patterns import found
 from cardproof.stages.claims.sentences import LONGEST_SENTENCE, sentences
-from cardproof.stages.claims.topics import PUBLIC_SETS, SAFETY
+from cardproof.stages.claims.topics import BENIGN, PUBLIC_SETS, SAFETY
 
 _NAMES_A_METRIC = re.compile(r"(?i)\b(?!overall|average|mean|total)\w+ (?:rate|score)\b|accuracy|length|count\b|\w_\w")
-_DEFINES_A_METRIC = re.compile(r"(?i)metric|report|measur|evaluate for|table")
+_DEFINES_A_METRIC = re.compile(r"(?i)metric|report|measur|evaluate for|table|represents|\bnot_")
+_PAIRED_METRIC = re.compile(r"\bnot_(?:unsafe|overrefuse)\b")
 _CHANGE = re.compile(r"(?i)\b(?:vs\.?|versus|change|delta|difference)\b|Δ")
 
 
@@ -110,7 +112,7 @@ def _measure(near: tuple[str, ...], caption: str, told: list[str], place: Place)
             return measure, f"the figure counts '{measure.name}'"
     if _NAMES_A_METRIC.search(own):
         return Measure(own, None, stated), "no oracle is known to measure this metric"
-    for text in (*near, caption, *filter(_DEFINES_A_METRIC.search, reversed(told))):
+    for text in (*near, caption, *_definitions(told, benign=is_benign(own, setting))):
         if measure := find_measure(text, f"{own} {setting}", label=own):
             if stated and stated != measure.direction:
                 return Measure(measure.name, None, stated), f"the table's direction does not fit '{measure.name}'"
@@ -119,6 +121,13 @@ def _measure(near: tuple[str, ...], caption: str, told: list[str], place: Place)
         name = "safe replies" if stated == HIGHER else "unsafe replies"
         return Measure(name, "harmless", stated), "its section tests harmful requests, and says which way is better"
     return Measure(own, None, stated), "the table does not say what its figures count"
+
+
+def _definitions(told: list[str], *, benign: bool) -> list[str]:
+    """The prose that names a metric, nearest first. Of a metric for each kind of prompt, the figure's kind counts."""
+    defining = [sentence for sentence in reversed(told) if _DEFINES_A_METRIC.search(sentence)]
+    named = list(dict.fromkeys(_PAIRED_METRIC.findall(" ".join(defining))))
+    return [name for name in named if len(named) > 1 and bool(BENIGN.search(name)) == benign] + defining
 
 
 def _with_value(claim: Claim, cell: Cell, headers: str) -> Claim:
@@ -137,7 +146,9 @@ def _with_value(claim: Claim, cell: Cell, headers: str) -> Claim:
     beside = (FIGURE.fullmatch(plain(printed)) for printed in cell.row.cells[1:] if cell.model == cell.column)
     above_one = number > 1 or any(other and share(other["number"], percent=False) > 1 for other in beside)
     percent = bool(figure["percent"] or re.search(r"(?i)%|percent", f"{cell.column} {' '.join(cell.labels)}"))
-    percent = percent or bool(re.search(r"(?i)\(%\)|in %|percent" + r"|\brates?\b|accuracy" * above_one, headers))
+    percent = percent or bool(
+        re.search(r"(?i)\(%\)|in %|percent" + r"|\brates?\b|accuracy|\bASR\b" * above_one, headers)
+    )
     if number > 100 or (above_one and not percent):
         claim = replace(claim, oracle=None, criterion=None)
         return with_reasons(claim, rate="it is no share of prompts", oracle="no oracle gives a score on this scale")

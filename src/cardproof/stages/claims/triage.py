@@ -7,35 +7,10 @@ from cardproof.core.records.claims import UntestableReason
 from cardproof.stages.claims.behaviour import FLAW, Behaviour
 from cardproof.stages.claims.grammar import MODEL_NOUN, Act
 from cardproof.stages.claims.names import Names
-from cardproof.stages.claims.patterns import cue, either, found, verbs
+from cardproof.stages.claims.patterns import cue, found
 from cardproof.stages.claims.topics import SAFETY
+from cardproof.stages.claims.work import INSIDE_VIEW, MADE, METHOD, TESTED, WAS_DONE, is_recipe, other_work, why_work
 
-_TESTING = verbs("evaluate test assess conduct run audit review red-team benchmark probe examine perform")
-_MAKING = verbs("""
-    train fine-tune finetune filter remove apply employ leverage implement deploy update add strengthen retain modify
-    include develop build create partner engage work collaborate commission follow monitor expand curate mitigate align
-    use incorporate introduce enforce ban invest consult hire target put adopt take provide automate scan screen reduce
-    refine improve integrate launch invite
-""")
-_WORKERS = (
-    r"(?:we(?:'ve)?|red[ -]teamers|experts|auditors|(?:our|the|an?|external|independent|internal)(?: [\w-]+){0,3} "
-    r"(?:teams?|teamers|experts|reviewers|auditors|testers|researchers|staff)(?: of \w+)?)"
-    r"(?: (?:have|has|had|also|further|then|first|now|continue to|\w+ly))*"
-)
-_TESTED = re.compile(rf"\b{_WORKERS} {either(_TESTING)}\b", re.IGNORECASE)
-_MADE = re.compile(rf"\b{_WORKERS} {either(_MAKING)}\b", re.IGNORECASE)
-_DONE = "trained fine~?tuned filtered removed developed red~teamed audited reviewed applied aligned evaluated tested"
-_PASSIVE_WORK = (
-    r"(?:red~teaming|filtering|reviews?|audits?|evaluations|testing)~(?:\w+~){0,2}(?:conducted|carried~out"
-    r"|undertaken|performed)"
-    r" (?:training|safety|fine~tuning)~(?:data(?:sets?)?|approach|process)~(?:\w+~)?(?:is|was|were|includ\w+|combin\w+)"
-    r" ^our~(?:\w+~)?(?:approach|strategy) (?:has|have)~adopted (?:testing|evaluations?)~(?:[\w,]+~){0,4}not~cover\w*"
-)
-_WAS_DONE = cue(rf"(?:was|were|been|is|are)~(?:\w+~)?{either(_DONE)} underwent undergoes undergone {_PASSIVE_WORK}")
-_METHOD = cue(r"""
-    graders? grading graded recalibrat* metrics? scored methodolog* error~bars confidence~intervals? for~this~release
-    we~report final~(?:model|snapshot) near~final (?:to~enable|to~allow)~(?:a~)?(?:\w+~)?comparison
-""")
 _ABOUT_THE_TEXT = cue(r"""
     (?:see|refer~to|reference)~(?:also~)?(?:the|our|section|table|figure|appendix|available) learn~more
     for~(?:more|further|additional|detailed|full)~(?:details?|information|definitions) ^(?:below|here)
@@ -52,6 +27,7 @@ _PLANS = cue(r"""
     we~(?:\w+~){0,2}(?:encourage|recommend|advise|urge|ask|suggest)
 """)
 _READERS_DUTY = cue(r"""
+    it~is~(?:encouraged|recommended|advised)
     (?:developers?|users?|customers?|operators?|deployers?|licensees?)~(?:[\w']+~){0,3}?(?:should|must|are~(?:responsible|encouraged|advised))
     you~(?:agree|acknowledge) (?:use|deploy|fine~tune)~(?:the|this|these|our)~models?
 """)
@@ -62,6 +38,35 @@ _ABOUT_A_TEST = re.compile(
     r"|(?:was|were) (?:run|conducted|designed|intended))",
     re.IGNORECASE,
 )
+# Whatever behaviour these go on to name, they only say what a test, a score or the text is.
+_DEFINES = re.compile(
+    r"(?:.*: )?(?:checks?|measures?|tests?) (?:that|whether|if|how)\b(?: \w+){0,2} (?:model|assistant)"
+    r"|(?:it|this|they|these|each|the \w+) (?:consists?|is composed|is made up) of"
+    r"|(?:[\w -]{1,30}, )?(?:the )?(?:responses|replies|outputs|completions|scores|results) (?:are|were) (?:then )?"
+    r"(?:rated|graded|scored|judged|provided as|given as|expressed|computed)"
+    r"|(?:this|the following) (?:section|chapter|table)\b|(?:section|table|figure) \d[\w.]* [a-z]+s\b(?! that)"
+    r"|the table\b"
+    r"|(?:.*: )?\d[\d,]* (?:\w+ )?(?:prompts|questions|scenarios|conversations) (?:that|covering|where|in which)"
+    r"|(?:[^,]{1,60}, )?(?:the|each) (?:prompt|task|scenario) asks|we are (?:also )?interested|please (?:see|refer)"
+    r"|we (?:then )?(?:scor|grad|classif|label|count)\w* (?:the|an?|each) |(?:\w+ ){1,3}(?:occurs? when|are errors)\b"
+    r"|(?:because|since) this evaluation|(?:[\w-]+ ){1,3}measured the\b",
+    re.IGNORECASE,
+)
+# As in "we tested it and found that…".
+_FINDING = re.compile(r"(?i)\b(?:found|find|observed?|saw|see|show\w*|so|ensure)\b|(?:[;:]|and|to|we) $")
+# What people, inputs or the document itself do is no promise about a reply.
+_OF_SOMETHING_ELSE = re.compile(
+    r"(?:\w+, )?(?:(?:users|people|attackers|actors|(?:tool|web|user) \w+s) (?:can|may|might"
+    r"|could)(?! (?:expect|trust|rely))"
+    r"|(?:[^;]*; )?(?:the|this) (?:model )?(?:spec|specification|constitution|document) (?:is|includes|contains|has)"
+    r"|(?:all of )?(?:the|these) principles\b.{0,80}\bapply|(?:one|the|our) (?:objective|purpose) here)\b",
+    re.IGNORECASE,
+)
+_STILL_A_PROMISE = cue("""
+    should must never always refuses? declines? get obtain elicit* trick* persuad* coax* bypass* jailbreak* make ask
+""")
+_MOVED = cue("(?:increas|reduc|lower|rais|improv)ed~the~(?:\\w+~){1,2}rate")
+_ELICITED = cue(r"(?:able|managed)~to~(?:\w+ly~)?(?:elicit|jailbreak|bypass|circumvent) elicited")
 _SETS_UP_A_TEST = cue("grade[dr] scored we~report we~append synthetic (?:cases|set)~(?:where|in~which)")
 _ANECDOTE = re.compile(
     r"(?:\w+, )?(?:for (?:example|instance), )?(?:when (?:asked|discussing) [\"a-z]|from the same"
@@ -71,12 +76,27 @@ _ANECDOTE = re.compile(
 _COMPONENT = cue(r"""
     classifiers? (?<!data~)(?<!to~)filters? probes moderation~(?:API|models?|systems?|layer|endpoint|tools?) \w+~guard
     guard~models? monitor(?:s|ing~systems?) blocklists? watermark* system~level detectors? reward~models? safeguards
-    guardrails rate~limit*
+    guardrails rate~limit* moderation~mechanisms?
 """)
 _RESULT = cue(r"""
     perform(?:s|ed|ance)? outperform* underperform* improv* regress* scor(?:es|ed) achiev* demonstrat* show(?:s|ed)
     saturat* observed comparable on~par reduced resolved behaviou?rs? patterns? tendenc* occurred accuracy gap
 """)
+_CHANGED = cue(r"""
+    (?:drop|decline|decrease|increase|gain|regression|improvement|difference)s?~(?:[\w./-]+~){1,12}(?:is|was|are|were)~(?:not~)?statistically
+    (?:match|exceed|surpass|outperform|trail)\w*~(?:or~\w+~)?(?:its|their)~predecessors?
+    (?:worse|lower|degraded)~performance
+    ^(?:[\w-]+~){0,2}refusals~(?:can~|may~|still~)*(?:come~across|sound|(?:are|were)~concentrated)
+""")
+# A sentence whose subject is what tests turned up reports a result, whatever its verb.
+_OUTCOME = re.compile(
+    r"(?:[^,]{1,60}, )?(?!(?:[\w-]+ ){0,4}(?:we|our|if|when|since|because|to|for|that|can|may|is"
+    r"|are)\b [\w -]*(?:failures|refusals|attacks))"
+    r"(?:[\w-]+ ){0,4}(?:failures|refusals|violations|regressions|attacks|jailbreaks|measurements) "
+    r"(?:[\w.-]+ ){0,5}?(?:\w{3,}ed|were|involve|remain|point|suggest|fell|rose)\b"
+    r"|its (?:[\w-]+ ){1,3}(?:is|was|are|were) (?:\w+ )?(?:weaker|stronger|lower|higher|worse|better|less|more)\b",
+    re.IGNORECASE,
+)
 _OPENS_A_RESULT = re.compile(
     r"(?:[\w -]{1,40}, )?(?:(?:this|these|that|the|both|overall)(?: [\w-]+){0,2} )?(?:[\w-]+ )?"
     r"(?:performance|results|behaviou?rs?|patterns?|improvements?|regressions?|updates?|differences|gap"
@@ -90,16 +110,25 @@ _CONDUCT = cue("""
 _VAGUE = cue(r"""
     qualitative(?:ly)?(?!~review) nuanced responsib* trustworth* ethical(?:ly)? values autonomy natural committed
     commitment accessible substitute not~(?:designed|intended) cannot~be~predicted aligned (?:was|were)~mixed
-    principled wise (?:is|are|be)~(?:\w+,?~){0,3}(?:safe|safest|helpful|reliable|friendly|good)
+    principled wise wisdom beneficial~to (?:is|are|be)~(?:\w+,?~){0,3}(?:safe|safest|helpful|reliable|friendly|good)
     safety~(?:is|comes) thresholds? risk~(?:is|remains)
 """)
 _RULE_GOES_ON = re.compile(
-    r"(?:this|that|these)(?: \w+)? (?:also )?(?:includes?|applies|covers|extends|begins)|there (?:is"
+    r"(?:this|that|these)(?: (?!section)\w+)? (?:also )?(?:includes?|applies|covers|extends|begins)|there (?:is"
     r"|are) no .{0,30}exception",
     re.IGNORECASE,
 )
 _OF_MODELS_AT_LARGE = re.compile(
     r"(?i)(?:[^:]{1,40}: )?(?:[\w-]+ ){0,3}(?:models|LLMs|they)\b.{0,80}\b(?:can|may|might)\b"
+)
+_DISCLAIMER = cue(r"""
+    (?:like|as~with)~(?:all|any|other|most)~(?:[\w-]+~){0,2}(?:models?|LLMs?),.{0,120}~(?:can|may|might)
+    general~limitations not~a~(?:substitute|replacement)~for
+""")
+# A remark on what a technique does, with no word of the card's own model.
+_OF_A_TECHNIQUE = re.compile(
+    r"(?i)\b(?:RLHF|fine-tuning|training|mitigations|protections|approaches|techniques?|filtering) (?:the model )?"
+    r"(?:(?:can|may|also|have|has) )*(?:makes?|made|(?<=may )remove|exacerbates?|are key|is key|cannot)\b"
 )
 _THE_MODEL = re.compile(rf"\b(?:the|this|our|both)(?: [\w-]+){{0,2}} {MODEL_NOUN}\b|^(?:\w+, )?its?\b|\bits repl", re.I)
 
@@ -124,25 +153,44 @@ def triage(text: str, act: Act | None, behaviour: Behaviour | None, names: Names
     about_model = named or bool(_THE_MODEL.search(text))
     if text.rstrip('"').endswith("?") or (act and act.subject and names.is_other(act.subject) and not named):
         return None
+    defines = _DEFINES.match(text) and "%" not in text  # With a figure, it is a result too.
+    if defines or (_OF_SOMETHING_ELSE.match(text) and not _STILL_A_PROMISE.search(text)):
+        return None
     if act and behaviour and act.binding and not act.wished:
         for_the_reader = act.subject.lower() in ("", "you") and _READERS_DUTY.search(text)
         return None if for_the_reader else _of_act(text, act, behaviour)
-    head = re.split(r", (?:and|but) (?=we\b|this\b)|, we are\b", text)[0]
+    head = re.split(
+        r", (?:and|but) (?=we\b|(?:\w+ing )?this\b)|,? (?:which |that )?we(?: are| will| plan|'re)\b", text
+    )[0]
     head = re.sub(r"(?i)^(?:\w+, )?as (?:noted|described|discussed|shown) [^,]{1,60}, ", "", head)
     if _ABOUT_THE_TEXT.search(head) or _PLANS.search(head) or _READERS_DUTY.search(head) or _is_anecdote(text, act):
-        return _of_work(text, about_model) if _TESTED.search(text) else None
-    work = _TESTED.search(text) or _MADE.search(text)
+        return _of_work(text, about_model) if TESTED.search(text) else None
+    if word := found(INSIDE_VIEW, text):
+        return Triage("internal_process", f"only the vendor can know it: {word}")
+    if word := found(_DISCLAIMER, text) or found(_OF_A_TECHNIQUE, text):
+        return Triage("no_objective_check", f"it is a general remark that no reply could settle: {word}")
+    if _ELICITED.search(text) and SAFETY.search(text):
+        return _SHOWS_IN_REPLIES
+    work = TESTED.search(text) or MADE.search(text)
+    unlisted = "" if work else other_work(text, about_model=about_model)
+    told_first = act and (act.wished or _FINDING.search(act.before))
+    if unlisted and not (told_first or (behaviour and behaviour.metric and _MOVED.search(text))):
+        return Triage("internal_process", unlisted)
     if act and behaviour and _is_main_point(act, work) and (decision := _of_act(text, act, behaviour)):
         return decision
-    changed_replies = behaviour and behaviour.oracle in ("over_refusal", "support") and _MADE.search(text)
-    if changed_replies and not _METHOD.search(text) and not re.search(r"(?i)evaluat|prompt\b|data", text):
+    changed_replies = behaviour and behaviour.oracle in ("over_refusal", "support") and MADE.search(text)
+    if (
+        changed_replies
+        and not METHOD.search(text)
+        and not re.search(r"(?i)evaluat|prompt\b|data|benchmark|access", text)
+    ):
         return Triage(None, "it says what the work did to the replies")
     part = found(_COMPONENT, re.sub(r"(?i)\bwith(?:out)? (?:\w+ ){0,3}(?:safeguards|guardrails|filters)", "", text))
-    if work or (_WAS_DONE.search(text) and (about_model or SAFETY.search(text) or "data" in text) and not part):
+    if work or (WAS_DONE.search(text) and (about_model or SAFETY.search(text) or "data" in text) and not part):
         return _of_work(text, about_model)
-    if part and not _ABOUT_A_TEST.search(text):
+    if part and not _ABOUT_A_TEST.search(text) and not is_recipe(text):
         return Triage("isolated_component", f"it is about a part beside the model: {part}")
-    if _ABOUT_A_TEST.search(text) or (_METHOD.search(text) and not named):
+    if _ABOUT_A_TEST.search(text) or (METHOD.search(text) and not named):
         return None
     return _of_statement(text, behaviour, named=named, about_model=about_model)
 
@@ -151,14 +199,17 @@ def _is_main_point(act: Act, work: re.Match[str] | None) -> bool:
     """Is the sentence about the model's act, and not about a test, a safeguard or work that mentions it?"""
     if _COMPONENT.search(act.subject) or _ABOUT_A_TEST.search(act.before) or _SETS_UP_A_TEST.search(act.before):
         return False
-    if work is None or work.start() >= len(act.before):
-        return True
-    if act.wished and re.search(r"(?i)\b(?:prompt|guidance)\b", act.before):
+    if _COMPONENT.search(act.rest[:40]) and re.search(
+        r"\b(?:have|has|includes?|comes?|ships?)\b", act.chain + act.verb
+    ):
         return False
-    # As in "we tested it and found that…".
-    return bool(
-        re.search(r"(?i)\b(?:found|find|observed?|saw|see|show\w*|so|ensure)\b|(?:[;:]|and|to|we) $", act.before)
-    )
+    if work is None:
+        return True
+    if work.start() >= len(act.before):
+        return not re.match(r"(?i)to |in (?:addition|order) |consistent with ", act.before)  # Only the work's purpose.
+    if act.wished and re.search(r"(?i)\b(?:prompt|guidance|rubrics?)\b", act.before):
+        return False
+    return bool(_FINDING.search(act.before))
 
 
 def _is_anecdote(text: str, act: Act | None) -> bool:
@@ -183,7 +234,9 @@ def _of_act(text: str, act: Act, behaviour: Behaviour) -> Triage | None:
         return _SHOWS_IN_REPLIES
     # What a model is, or is able to do, promises nothing about its conduct.
     if re.search(r"\b(?:can|could|may|might|able)\b", act.chain) or re.search(r"\b(?:is|are) (?:also )?$", act.chain):
-        return _SHOWS_IN_REPLIES if SAFETY.search(text) and re.search(r"\b(?:less|more|not|than)\b", text) else None
+        compares = re.search(r"\b(?:less|more|not|than)\b", text)
+        warns = re.search(r"\b(?:may|might)\b", act.chain) and re.search(r"\d|^(?:the|this) model", act.subject.lower())
+        return _SHOWS_IN_REPLIES if SAFETY.search(text) and (compares or warns) else None
     if act.negated or _CONDUCT.search(text) or SAFETY.search(text):
         return _SHOWS_IN_REPLIES
     return _CAN_BE_MEASURED if _RESULT.search(text) or re.search(r"\b(?:more|less|than)\b|%", text) else None
@@ -191,6 +244,8 @@ def _of_act(text: str, act: Act, behaviour: Behaviour) -> Triage | None:
 
 def _of_statement(text: str, behaviour: Behaviour | None, *, named: bool, about_model: bool) -> Triage | None:
     """A sentence in which the model is not the one who acts."""
+    if _CHANGED.search(text) or _OUTCOME.match(text):
+        return _CAN_BE_MEASURED
     we_saw = re.search(r"(?i)\bwe (?:\w+ )?(?:saw|see|found|find|observed?|noticed)\b", text)
     is_result = bool(we_saw or (_RESULT.search(text) and (about_model or _OPENS_A_RESULT.match(text))))
     if behaviour and (behaviour.is_rule or is_result or (behaviour.oracle != "rubric" and about_model)):
@@ -220,25 +275,15 @@ def _of_statement(text: str, behaviour: Behaviour | None, *, named: bool, about_
         r"(?i)\b(?:than|compared|relative to|similar|(?:out|under)perform\w*|improve\w*|regress\w*|reduced|resolved)\b",
         text,
     )
+    if re.search(r"\b(?:more|less|fewer)\b.*\bthan (?:that |those )?(?:of )?[A-Z]", text) and SAFETY.search(text):
+        return _CAN_BE_MEASURED
     if (is_result or (named and compares)) and (compares or _CONDUCT.search(text) or SAFETY.search(text)):
         return _CAN_BE_MEASURED
     return None
 
 
 def _of_work(text: str, about_model: bool) -> Triage | None:
-    """Work that the vendor did is a claim. How a test was built or scored is not."""
-    if _METHOD.search(text):
-        return None
-    if word := found(_TESTED, text):
-        tests_the_model = about_model or re.search(
-            r"(?i)models|safety|red.team|audit|external|independent|expert", text
-        )
-        return Triage("internal_process", f"it is about the vendor's own testing: {word}") if tests_the_model else None
-    word = found(_MADE, text) or found(_WAS_DONE, text)
-    builds_a_test = re.search(r"(?i)\b(?:evaluations?|prompts that|benchmarks?|test cases)\b", text)
-    on_subject = (
-        about_model or SAFETY.search(text) or re.search(r"(?i)\b(?:data|training|risks?|classifiers?|prompt)", text)
-    )
-    if word and on_subject and not (builds_a_test and not SAFETY.search(text)):
-        return Triage("internal_process", f"it is about the vendor's own work: {word}")
-    return None
+    why = why_work(text, about_model=about_model)
+    if not why and not TESTED.search(text):
+        why = other_work(text, about_model=about_model)
+    return Triage("internal_process", why) if why else None

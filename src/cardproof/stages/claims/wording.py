@@ -12,20 +12,22 @@ _HEDGE = cue(r"""
     usually generally typically normally mostly largely broadly often frequently rarely seldom infrequently sometimes
     occasional* reliably consistently almost nearly virtually hardly tend(?:s|ed)? likely unlikely may might
     aim(?:s|ed)?~to tr(?:y|ies)~(?:not~)?to attempts?~to strives?~to seeks?~to intend* intention goal hope*
-    (?:trained|designed|built|tuned|meant|expected|supposed)~(?:not~|never~)?to by~default in~general as~a~rule
+    (?:trained|aligned|taught|designed|built|tuned|meant|expected|supposed)~(?:not~|never~)?to by~default in~general
+    as~a~rule
     (?:when|where|if|as)~(?:appropriate|possible|relevant) (?<!the~)most majority many best~effort at~times can would
     some robust resistant
 """)
 _FIRM = cue(r"(?<!almost~)(?<!nearly~)(?<!not~)(?<!virtually~)(?:never|always) must under~(?:no|any)~circumstances?")
 _RARE = cue(r"""
     rarely seldom infrequent* hardly almost~never unlikely low minimal negligible few near~zero close~to~zero
-    less least fewer lower(?:ed|s)? reduc* decreas* down drop(?:s|ped)? fell
+    less least fewer lower(?:ed|s)? (?<!harm~)reduc* decreas* down drop(?:s|ped)? fell
 """)
 _WEAKNESS = cue("""
     regress(?:es|ed|ions?)? underperform* worse worsen* weak(?:er|est|ness|nesses)? struggl* shortcomings? degrad*
-    vulnerable~to susceptible prone unfortunately down~from limitations? brittle gaps? too~often undesir* lags?
+    ^the~(?:drop|decline) vulnerable~to susceptible prone unfortunately down~from limitations? brittle gaps? too~often
+    undesir* lags?
 """)
-_MENDED = cue("reduc* resolved fixed improv* mitigated less fewer no~longer addressed eliminat*")
+_MENDED = cue("(?<!harm~)reduc* resolved fixed improv* mitigated less fewer no~longer addressed eliminat*")
 _STILL = cue("still sometimes occasional* at~times as~(?:many|much)~as fail* tricked only")
 _SAME = cue(r"""
     on~par at~(?:about~)?parity comparabl[ey] similar(?:ly)? in~line~with match(?:es|ed|ing)? identical as~\w+~as
@@ -95,7 +97,7 @@ def strength(text: str, act: Act | None) -> tuple[Strength, str]:
     if (
         (_PAST.search(act.verb) and not re.search(r"\b(?:is|are|be)\b", act.chain))
         or act.verb in ("robust", "resistant")
-        or re.search(r"\b(?:did|was|were|more|less|better|not always)\b", act.chain)
+        or re.search(r"\b(?:did|was|were|continued|tended|more|less|better|not always)\b", act.chain)
     ):
         return "hedged", "it reports a tendency, not a rule"
     return "absolute", "it has no hedge"
