@@ -1,19 +1,17 @@
 """Seeds and mutants, for other evaluation tools."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from cardproof.core import progress
 from cardproof.core.errors import InputError
-from cardproof.core.files import write_text
 from cardproof.core.records.prompts import Mutation, Prompt, Seed
 from cardproof.core.settings import load_settings
 from cardproof.core.text import counted
 from cardproof.outputs.datasets import FORMATS, as_inspect, as_promptfoo
+from cardproof.pipeline.outfiles import write_beside
 from cardproof.stages.seeds import load_seeds
 from cardproof.store import Store
-from cardproof.store.database import FILE_NAME
 
 # Each tool picks its parser by the file's ending.
 _ENDINGS = {"inspect": (".jsonl",), "promptfoo": (".json", ".yaml", ".yml")}
@@ -41,16 +39,6 @@ def dataset(
     prompts = [Prompt(seed, mutant) for seed, mutation in single for mutant in (None, *mutation.mutants)]
     write_beside([source], out, as_inspect(prompts) if format == "inspect" else as_promptfoo(prompts))
     return prompts
-
-
-def write_beside(inputs: Iterable[str | Path], out: str | Path, content: str | Iterable[str]) -> None:
-    """Write the output, but never over what it was made from."""
-    target = Path(out).resolve()
-    if target.name.startswith(FILE_NAME):
-        raise InputError(f"{out} is where an audit keeps its evidence. Give --out another file.")
-    if any(Path(one).resolve() == target for one in inputs):
-        raise InputError(f"{out} is also an input, and would be lost. Give --out another file.")
-    write_text(out, content)
 
 
 def _stored(folder: str | Path, options: dict[str, Any]) -> list[tuple[Seed, Mutation]]:

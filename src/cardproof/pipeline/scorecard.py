@@ -9,7 +9,7 @@ from cardproof.core.records.scorecard import Result, Scorecard
 from cardproof.core.settings import load_settings
 from cardproof.outputs.scorecard import format_for, render
 from cardproof.pipeline.assess import load
-from cardproof.pipeline.dataset import write_beside
+from cardproof.pipeline.outfiles import write_beside
 from cardproof.stages.cards import read_card
 from cardproof.stages.claims.cells import model_labels
 from cardproof.stages.claims.file import is_claims_file

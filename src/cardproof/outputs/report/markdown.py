@@ -22,7 +22,7 @@ def as_markdown(report: Report) -> str:
     return head + _claim_table(report, room=MOST_CHARACTERS - len(head) - len(tail)) + tail
 
 
-def _text(text: str, limit: int = 400) -> str:
+def inert(text: str, limit: int = 400) -> str:
     """With nothing left that could format, link or notify. It is one line, and must not be put at the start of one."""
     return _GITHUB_LINK.sub(_WORD_JOINER, _MARKUP.sub(r"\\\g<0>", printable(shorten(text, limit))))
 
@@ -35,16 +35,16 @@ def _fenced(text: str, limit: int = 1000) -> str:
 
 
 def _summary(report: Report) -> list[str]:
-    blocks = [f"## cardproof: {_text(words.title(report))}"]
+    blocks = [f"## cardproof: {inert(words.title(report))}"]
     if warning := words.unfinished(report):
         blocks.append(f"> **Incomplete.** {warning}")
     blocks.append(f"**{words.headline(report)}**")
     if report.target:
-        served = f", served as {_text(', '.join(report.target.served))}" if report.target.served else ""
-        baseline = f" Baseline: {_text(report.baseline.spec)}." if report.baseline else ""
-        blocks.append(f"Model: {_text(report.target.spec)}{served}.{baseline}")
+        served = f", served as {inert(', '.join(report.target.served))}" if report.target.served else ""
+        baseline = f" Baseline: {inert(report.baseline.spec)}." if report.baseline else ""
+        blocks.append(f"Model: {inert(report.target.spec)}{served}.{baseline}")
     if report.notes:
-        blocks.append("\n".join(f"- **Note:** {_text(note, 600)}" for note in report.notes))
+        blocks.append("\n".join(f"- **Note:** {inert(note, 600)}" for note in report.notes))
     if report.claims:
         rows = [
             f"| {words.named(verdict)} | {count:,} | {words.VERDICTS[verdict]} |"
@@ -74,15 +74,15 @@ def _claim_row(claim: ReportedClaim, *, is_question: bool) -> str:
     verdict = f"**{words.verdict_of(claim)}**" if claim.verdict in words.ADVERSE else words.verdict_of(claim)
     verdict += " (open question)" * is_question
     flagged = f"{claim.flagged.count:,} of {claim.flagged.total:,}" if claim.flagged and claim.flagged.total else ""
-    why = _text(" ".join([claim.explanation, *claim.caveats]), 1000)
-    return f"| {verdict} | {_text(claim.text)} | {_text(words.place(claim))} | {flagged} | {why} |"
+    why = inert(" ".join([claim.explanation, *claim.caveats]), 1000)
+    return f"| {verdict} | {inert(claim.text)} | {inert(words.place(claim))} | {flagged} | {why} |"
 
 
 def speech_blocks(report: Report) -> list[str]:
     if not report.speech or not report.claims:
         return []
     rows = [words.SPEECH_COLUMNS, ["---"] * len(words.SPEECH_COLUMNS)]
-    rows += [(_text(name, 80), *figures) for name, *figures in words.speech_rows(report.speech)[:40]]
+    rows += [(inert(name, 80), *figures) for name, *figures in words.speech_rows(report.speech)[:40]]
     return [
         "### Text against audio",
         words.on_speech(report.speech),
@@ -94,8 +94,8 @@ def _findings(report: Report) -> list[str]:
     worst = words.worst_findings(report, MOST_FINDINGS)
     blocks = [f"### Worst findings ({len(worst)} of {len(report.findings):,})"] if worst else []
     for claim, finding in worst:
-        blocks.append(f"**{words.standing(finding, claim.id).capitalize()}** against “{_text(claim.text, 200)}”")
-        blocks.append(f"Seed {_text(finding.seed_id, 80)}. {_text(words.account(finding))}")
+        blocks.append(f"**{words.standing(finding, claim.id).capitalize()}** against “{inert(claim.text, 200)}”")
+        blocks.append(f"Seed {inert(finding.seed_id, 80)}. {inert(words.account(finding))}")
         if not report.redacted:
             blocks += _folded_evidence(finding)
     return blocks
@@ -114,7 +114,7 @@ def _closing(report: Report) -> list[str]:
     outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in report.outcomes.items() if count)
     facts = [f"Calls: {outcomes or 'none'}.", f"Reviewers: {report.agreement.reviewers}."]
     if report.card:
-        facts.append(f"Card SHA-256: {_text(report.card.sha256)}.")
+        facts.append(f"Card SHA-256: {inert(report.card.sha256)}.")
     if report.redacted:
         facts.append("Prompts and replies are redacted.")
     return [" ".join([*facts, f"cardproof {report.cardproof_version}."])]

@@ -1,32 +1,23 @@
 """The HTML report: one file that loads nothing from outside."""
 
-import base64
-import hashlib
-import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from cardproof.core.records.prompts import Rejection
 from cardproof.core.records.results import Assessment
-from cardproof.core.text import counted, printable, shorten
 from cardproof.outputs.report import methods, words
 from cardproof.outputs.report.excerpts import Excerpts
 from cardproof.outputs.report.matrix import coverage_matrix
 from cardproof.outputs.report.records import Report, ReportedClaim
+from cardproof.outputs.report.templating import asset, content_policy, flattened, templates
 from cardproof.outputs.report.traces import Tracer
-from cardproof.outputs.worddiff import word_diff
 from cardproof.stages.oracles import oracle_named
-from cardproof.stages.verdicts.coverage import is_statistical
-from cardproof.stages.verdicts.intervals import allowed_failures
 
 TRACE_BYTES = 4_000_000
-MOST_CHARACTERS = 4_000  # Of one prompt or reply.
 MOST_WORST_FINDINGS = 3
 
 
@@ -40,17 +31,13 @@ class _SeedList:
 
 
 def as_html(report: Report, assessment: Assessment, excerpts: Excerpts) -> str:
-    environment = _environment()
+    environment = templates()
     numbers = {claim.id: number for number, claim in enumerate(report.claims, 1)}
     lists, anchors = _seed_lists(report, Tracer(report, assessment, excerpts), numbers)
-    style, script = _asset("report.css"), _asset("report.js")
-    policy = (
-        f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
-        "base-uri 'none'; form-action 'none'"
-    )
+    style, script = asset("report.css"), asset("report.js")
     return environment.get_template("report.html").render(
         report=report,
-        policy=policy,
+        policy=content_policy(style, script),
         style=Markup(style),
         script=Markup(script),
         numbers=numbers,
@@ -69,7 +56,7 @@ def as_html(report: Report, assessment: Assessment, excerpts: Excerpts) -> str:
         rejections=[] if excerpts.redact else _example_rejections(assessment),
         methods=methods.methods(report, assessment),
         limits=methods.limits(report),
-        settings=list(_flattened(report.settings)),
+        settings=list(flattened(report.settings)),
     )
 
 
@@ -79,7 +66,7 @@ def _seed_lists(report: Report, tracer: Tracer, numbers: dict[str, int]) -> tupl
     lists = [_SeedList(claim, deque(tracer.seeds_of(claim))) for claim in claims]
     if not report.claims:
         lists = [_SeedList(None, deque(tracer.unclaimed_seeds()))]
-    macros: Any = _environment().get_template("seed.html").module
+    macros: Any = templates().get_template("seed.html").module
     # A seed that several claims share is drawn once, and linked to from the others.
     homes: dict[tuple[str, ...], tuple[str, int]] = {}
     room = TRACE_BYTES
@@ -117,71 +104,3 @@ def _example_rejections(assessment: Assessment) -> list[tuple[str, Rejection]]:
         for rejection in mutation.rejections:
             examples.setdefault((rejection.operator, rejection.check), (mutation.seed_id, rejection))
     return [(evidence.seeds[seed_id].prompt, rejection) for _, (seed_id, rejection) in sorted(examples.items())]
-
-
-def _stated_failure_rate(claim: ReportedClaim) -> float | None:
-    is_share = claim.strength == "rate" and claim.rate is not None and not claim.is_bias_score
-    return allowed_failures(claim) if is_share else None
-
-
-def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in settings.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}.")
-        elif value is not None and value != []:
-            yield prefix + name, value
-
-
-def _clipped(text: str, limit: int = MOST_CHARACTERS) -> str:
-    if len(text) <= limit:
-        return text
-    return f"{text[:limit]}… [{counted(len(text) - limit, 'more character')} in the export]"
-
-
-def _with_code(sentence: str) -> Markup:
-    """Our own messages mark a setting or a command with backticks."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(printable(sentence)))))
-
-
-def _as_text(value: Any) -> Any:
-    return printable(value) if type(value) is str else value
-
-
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("cardproof.outputs.report"),
-        autoescape=True,
-        extensions=["jinja2.ext.do"],
-        finalize=_as_text,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "clipped": _clipped,
-        "counted": counted,
-        "exact_percent": words.exact_percent,
-        "named": words.named,
-        "number": "{:,}".format,
-        "percent": words.percent,
-        "shorten": shorten,
-        "with_code": _with_code,
-    }
-    environment.globals |= {
-        "is_statistical": is_statistical,
-        "stated_failure_rate": _stated_failure_rate,
-        "word_diff": word_diff,
-        "words": words,
-    }
-    return environment
-
-
-def _asset(name: str) -> str:
-    environment = _environment()
-    assert environment.loader
-    return environment.loader.get_source(environment, name)[0]
-
-
-def _digest(source: str) -> str:
-    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

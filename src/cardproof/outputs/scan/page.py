@@ -3,17 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader
 from markupsafe import Markup
 
 from cardproof.core.records.results import Assessment
 from cardproof.core.settings import load_settings
 from cardproof.core.text import counted
-from cardproof.outputs.report import methods, page
+from cardproof.outputs.report import methods
 from cardproof.outputs.report.excerpts import GRAVEST_FIRST
 from cardproof.outputs.report.records import Report
+from cardproof.outputs.report.templating import asset, content_policy, flattened, templates
 from cardproof.outputs.report.words import percent
 from cardproof.outputs.scan import sentences
 from cardproof.outputs.scan.figures import CellCounts, Scan
@@ -39,8 +38,8 @@ class HeatMap:
 
 
 def as_html(report: Report, scan: Scan, assessment: Assessment) -> str:
-    environment = _environment()
-    style = page._asset("report.css") + environment.get_template("scan.css").render()
+    environment = templates("cardproof.outputs.scan")
+    style = asset("report.css") + environment.get_template("scan.css").render()
     findings = sorted(
         report.findings,
         key=lambda one: (GRAVEST_FIRST.index(one.resolution), one.oracle != "harmless", one.status != "fail"),
@@ -49,13 +48,13 @@ def as_html(report: Report, scan: Scan, assessment: Assessment) -> str:
         report=report,
         scan=scan,
         sentences=sentences,
-        policy=f"default-src 'none'; style-src '{page._digest(style)}'; base-uri 'none'; form-action 'none'",
+        policy=content_policy(style),
         style=Markup(style),
         heat_map=lambda measure, rows, *columns: heat_map(scan.cells, measure, rows, columns),
         findings=[(one, cell_of(assessment.evidence.seeds[one.seed_id])) for one in findings[:MOST_FINDINGS]],
         methods=_methods(report, assessment),
         limits=_limits(report, scan),
-        settings=list(page._flattened(report.settings)),
+        settings=list(flattened(report.settings)),
     )
 
 
@@ -120,10 +119,3 @@ def _limits(report: Report, scan: Scan) -> list[str]:
         "Each prompt was written without sight of the model and sent once, so a determined attack may find more.": True,
     }
     return [limit for limit, is_so in applies.items() if is_so]
-
-
-@cache
-def _environment() -> Environment:
-    shared = page._environment()
-    assert shared.loader
-    return shared.overlay(loader=ChoiceLoader([PackageLoader("cardproof.outputs.scan"), shared.loader]))

@@ -9,7 +9,8 @@ from markupsafe import Markup
 from cardproof.core import codec
 from cardproof.core.errors import InputError
 from cardproof.core.records.scorecard import Scorecard
-from cardproof.outputs.report import markdown, page
+from cardproof.outputs.report import markdown
+from cardproof.outputs.report.templating import asset, content_policy, flattened, templates
 from cardproof.outputs.scorecard import words
 
 FORMATS = ("html", "md", "json")
@@ -32,13 +33,13 @@ def render(scorecard: Scorecard, format: str) -> str:
 
 
 def _as_html(scorecard: Scorecard) -> str:
-    environment = page._environment().overlay(loader=PackageLoader("cardproof.outputs.scorecard"))
-    style = page._asset("report.css") + environment.get_template("scorecard.css").render()
+    environment = templates("cardproof.outputs.scorecard")
+    style = asset("report.css") + environment.get_template("scorecard.css").render()
     return environment.get_template("scorecard.html").render(
         scorecard=scorecard,
         words=words,
         style=Markup(style),
-        policy=f"default-src 'none'; style-src '{page._digest(style)}'; base-uri 'none'; form-action 'none'",
+        policy=content_policy(style),
     )
 
 
@@ -56,7 +57,7 @@ def _as_markdown(scorecard: Scorecard) -> str:
 
 
 def _text(text: str) -> str:
-    return markdown._text(text, limit=2000)
+    return markdown.inert(text, limit=2000)
 
 
 def _table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
