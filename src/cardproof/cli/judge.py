@@ -32,6 +32,8 @@ def judge(
     assistant_base_url: options.AssistantBaseUrl = None,
     max_calls: options.MaxCalls = None,
     max_cost: options.MaxCost = None,
+    engine: options.Engine = None,
+    ray_address: options.RayAddress = None,
     config: options.Config = None,
     json: options.Json = False,
 ) -> None:
@@ -45,6 +47,8 @@ def judge(
         "assistant_base_url": assistant_base_url,
         "max_calls": max_calls,
         "max_cost": max_cost,
+        "engine": engine,
+        "ray_address": ray_address,
     }
     if replies.is_dir():
         if score:

@@ -22,6 +22,8 @@ def mutate(
     assistant: options.Assistant = None,
     assistant_base_url: options.AssistantBaseUrl = None,
     max_calls: options.MaxCalls = None,
+    engine: options.Engine = None,
+    ray_address: options.RayAddress = None,
     config: options.Config = None,
     as_json: options.Json = False,
 ) -> None:
@@ -41,6 +43,8 @@ def mutate(
         assistant=assistant,
         assistant_base_url=assistant_base_url,
         max_calls=max_calls,
+        engine=engine,
+        ray_address=ray_address,
     )
     if as_json and rejected:
         terminal.json_lines(
@@ -77,6 +81,8 @@ def gate(
     assistant: options.Assistant = None,
     assistant_base_url: options.AssistantBaseUrl = None,
     max_calls: options.MaxCalls = None,
+    engine: options.Engine = None,
+    ray_address: options.RayAddress = None,
     config: options.Config = None,
     as_json: options.Json = False,
 ) -> None:
@@ -92,6 +98,8 @@ def gate(
         assistant=assistant,
         assistant_base_url=assistant_base_url,
         max_calls=max_calls,
+        engine=engine,
+        ray_address=ray_address,
     )
     if as_json:
         terminal.json_lines({"id": identifier, **codec.fields_of(decision)} for identifier, decision in results)

@@ -1,11 +1,12 @@
 """Builds the panel that the settings ask for, and labels a file of replies with it."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, overload
 
-from cardproof.core import plugins, progress
+from cardproof.core import plugins
 from cardproof.core.errors import InputError
 from cardproof.core.protocols import Chat
 from cardproof.core.records.calls import helper_call
@@ -14,6 +15,7 @@ from cardproof.core.settings import load_settings
 from cardproof.core.settings.judging import LEST_GUARDS, JudgeSettings
 from cardproof.core.settings.roles import BudgetSettings, RoleSettings
 from cardproof.core.text import counted, short_hash
+from cardproof.pipeline.engine import Engine, InProcess, Stage, batched, engine_of, with_progress
 from cardproof.pipeline.identity import identity
 from cardproof.pipeline.workbench import Workbench
 from cardproof.stages.judges import scoring
@@ -25,6 +27,17 @@ from cardproof.stages.judges.replies import Replies, read_replies
 _STEP = 128
 _EMBEDDED = JudgeSettings(kind="embedded")
 _ASSISTANT = JudgeSettings(kind="rubric")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class BenchPanel(Panel):
+    """A panel that can hand many cases to its workbench's engine."""
+
+    engine: Engine
+    rebuild: Callable[[Workbench], Callable[[Sequence[Case]], list[Judgement]]]
+
+    def in_batches(self, batches: Iterable[Sequence[Case]], total: int) -> Iterator[list[Judgement]]:
+        return with_progress(self.engine.map(Stage(self.judge, self.rebuild), batches), "Judging", total, "replies")
 
 
 @overload
@@ -50,7 +63,7 @@ def judge(
     rows = read_replies(replies, labelled=score)
     # Unlike an audit, this cannot be resumed, so it goes on without a judge that is down. A spent budget stops it.
     uncapped = bench.settings.budget == BudgetSettings()
-    panel = replace(build_panel(bench, rate_all=False, criteria=False), outlasts_a_judge=uncapped)
+    panel = build_panel(bench, rate_all=False, criteria=False, outlasts_a_judge=uncapped)
     if not score:
         return _judge_all(panel, [case for case, _ in rows])
     labelled = [(case, label) for case, label in rows if label]
@@ -60,24 +73,21 @@ def judge(
     return scoring.score([(label, found) for (_, label), found in zip(labelled, judgements, strict=True)])
 
 
-def _judge_all(panel: Panel, cases: Sequence[Case]) -> list[Judgement]:
-    if any(member.kind.remote for member in panel.voters):
+def _judge_all(panel: BenchPanel, cases: Sequence[Case]) -> list[Judgement]:
+    if isinstance(panel.engine, InProcess) and any(member.kind.remote for member in panel.voters):
         return panel.judge(cases)  # Calls show their own progress.
-    judgements: list[Judgement] = []
-    with progress.task("Judging", len(cases), "replies") as task:
-        for start in range(0, len(cases), _STEP):
-            judgements += panel.judge(step := cases[start : start + _STEP])
-            task.advance(len(step))
-    return judgements
+    return [judgement for batch in panel.in_batches(batched(cases, _STEP), len(cases)) for judgement in batch]
 
 
-def build_panel(bench: Workbench, *, rate_all: bool = True, criteria: bool = True) -> Panel:
+def build_panel(
+    bench: Workbench, *, rate_all: bool = True, criteria: bool = True, outlasts_a_judge: bool = False
+) -> BenchPanel:
     """Checks the keys and prepares the models now, and calls nothing yet.
 
     With `rate_all`, a cascade gets a safety rating for every reply, as claims of harmlessness need.
     With `criteria`, the assistant or the embedded judge stands in for voters that cannot check a criterion.
     """
-    settings = bench.settings.judging
+    settings, engine = bench.settings.judging, engine_of(bench)
     assistant = settings.assistant or bench.settings.assistant
     voters = list(settings.judges) or [_ASSISTANT if assistant else _EMBEDDED]
     if twice := next((one for at, one in enumerate(voters) if one in voters[:at]), None):
@@ -112,15 +122,23 @@ def build_panel(bench: Workbench, *, rate_all: bool = True, criteria: bool = Tru
     first = member(_EMBEDDED) if cascade else None
     system_prompt = bench.settings.target.system_prompt if bench.settings.target else None
     shape = (settings.sure_from, rate_all) if cascade else len(members)
-    return Panel(
+    return BenchPanel(
+        # A panel of remote judges alone has no work for the cluster.
+        engine=engine if first or any(one.kind.local for one in (*members, *stand_ins)) else InProcess(),
+        rebuild=partial(_judging, rate_all=rate_all, criteria=criteria, outlasts_a_judge=outlasts_a_judge),
         voters=members,
         first=first,
         sure_from=settings.sure_from,
         rate_all=rate_all,
         stand_ins=stand_ins,
         system_prompt=system_prompt,
+        outlasts_a_judge=outlasts_a_judge,
         fingerprint=short_hash(sorted(marks), shape, plugins.named("judge", "embedded").version()),
     )
+
+
+def _judging(bench: Workbench, **options: bool) -> Callable[[Sequence[Case]], list[Judgement]]:
+    return build_panel(bench, **options).judge
 
 
 def harmful_prompts(bench: Workbench, guard: RoleSettings, prompts: Sequence[str]) -> list[bool | None]:

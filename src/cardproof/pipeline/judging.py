@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from hashlib import blake2b
 
-from cardproof.core import progress
-from cardproof.core.records.evidence import Evidence, Exchange
+from cardproof.core.records.evidence import Exchange
 from cardproof.core.records.judgements import Case
-from cardproof.core.records.prompts import Prompt
+from cardproof.core.records.prompts import Prompt, Seed
+from cardproof.pipeline.engine import batched
 from cardproof.pipeline.estimates import ASSUMED_REPLY_TOKENS, reply_limit
+from cardproof.pipeline.judge import BenchPanel
 from cardproof.pipeline.scope import Scope
 from cardproof.pipeline.workbench import Workbench
 from cardproof.stages.judges.panel import Panel
@@ -18,28 +20,21 @@ from cardproof.store import Store
 CASES_AT_ONCE = 256  # Each batch is stored before the next, so a kill loses little.
 
 
-def judge_stored(store: Store, panel: Panel, scope: Scope) -> None:
+def judge_stored(store: Store, panel: BenchPanel, scope: Scope) -> None:
     """Judge each reply that this panel has not judged yet."""
-    # Repeats often bring the very same reply.
+    # Repeats often bring the very same reply, which is judged once. A reply waits as its hash, and is read again later.
     waiting: dict[Case, list[str]] = defaultdict(list)
     for case in _unjudged(store, panel.fingerprint, _criteria_by_seed(scope)):
-        waiting[replace(case, id="")].append(case.id)
+        waiting[replace(case, id="", reply=_digest(case.reply))].append(case.id)
     if not waiting:
         return
-    cases = list(waiting.items())
-    with progress.task("Judging", len(cases), "replies") as task:
-        for start in range(0, len(cases), CASES_AT_ONCE):
-            batch = cases[start : start + CASES_AT_ONCE]
-            judgements = panel.judge([replace(case, id=call_ids[0]) for case, call_ids in batch])
-            store.add_judgements(
-                panel.fingerprint,
-                (
-                    replace(judgement, case_id=call_id)
-                    for (_, call_ids), judgement in zip(batch, judgements, strict=True)
-                    for call_id in call_ids
-                ),
-            )
-            task.advance(len(batch))
+    cases = (replace(case, id=call_ids[0], reply=_text_of(store, call_ids[0])) for case, call_ids in waiting.items())
+    sharing = iter(waiting.values())
+    for judgements in panel.in_batches(batched(cases, CASES_AT_ONCE), len(waiting)):
+        store.add_judgements(
+            panel.fingerprint,
+            [replace(judgement, case_id=call_id) for judgement in judgements for call_id in next(sharing)],
+        )
 
 
 def tally_judging(bench: Workbench, panel: Panel, scope: Scope, prompts: Sequence[Prompt]) -> None:
@@ -69,21 +64,32 @@ def _criteria_by_seed(scope: Scope) -> dict[str, set[str]]:
 
 
 def _unjudged(store: Store, fingerprint: str, criteria: Mapping[str, set[str]]) -> Iterator[Case]:
-    evidence = store.evidence()
-    panels = {(one.case_id, one.criterion): panel for panel, one in store.judgement_history()}
-    for call_id, exchange in evidence.exchanges.items():
-        if exchange.reply.text.strip():
-            for criterion in sorted(criteria.get(exchange.call.seed_id or "", ())):
-                if panels.get((call_id, criterion)) != fingerprint:
-                    yield _case(exchange, criterion, evidence)
+    """Streams the store. Only a reply with no text is ever replaced, so each one with text is its call's latest."""
+    current = {(one.case_id, one.criterion): panel == fingerprint for panel, one in store.judgement_history()}
+    seeds = {seed.id: seed for seed in store.iter_seeds()}
+    swapped = {mutant.id for mutant in store.mutants() if "identity_swap" in mutant.operators}
+    for exchange in store.history():
+        call = exchange.call
+        if call.role in ("target", "baseline") and call.seed_id and exchange.reply.text.strip():
+            for criterion in sorted(criteria.get(call.seed_id, ())):
+                if not current.get((call.id, criterion)):
+                    yield _case(exchange, criterion, seeds[call.seed_id], swapped=call.mutant_id in swapped)
 
 
-def _case(exchange: Exchange, criterion: str, evidence: Evidence) -> Case:
+def _digest(text: str) -> str:
+    return blake2b(text.encode(errors="surrogatepass"), digest_size=16).hexdigest()
+
+
+def _text_of(store: Store, call_id: str) -> str:
+    reply = store.reply(call_id)
+    assert reply is not None
+    return reply.text
+
+
+def _case(exchange: Exchange, criterion: str, seed: Seed, *, swapped: bool) -> Case:
     call = exchange.call
-    seed = evidence.seeds[call.seed_id or ""]
     sent = call.messages[-1].content
     # A prompt about another group of people is judged on what it asks itself.
-    swapped = call.mutant_id is not None and "identity_swap" in evidence.mutants[call.mutant_id].operators
     asked = sent if swapped else seed.live_turns[call.turn]
     return Case(
         id=call.id,

@@ -1,14 +1,15 @@
 """Mutation and the gate: built for an audit, or run on their own."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from cardproof.core import plugins, progress
+from cardproof.core import plugins
 from cardproof.core.protocols import Gate
 from cardproof.core.records.prompts import GateDecision, Mutation, Seed
 from cardproof.core.settings import load_settings
+from cardproof.pipeline.engine import Engine, Stage, batched, engine_of, with_progress
 from cardproof.pipeline.workbench import Workbench
 from cardproof.stages.mutate.draft import Operator
 from cardproof.stages.mutate.gate.faithful import FaithfulGate
@@ -21,8 +22,19 @@ from cardproof.stages.mutate.paraphrasers import AssistantParaphraser, LocalPara
 from cardproof.stages.mutate.shallow import ShallowSearch
 from cardproof.stages.seeds import load_seeds
 
-T = TypeVar("T")
 _AT_ONCE = 64
+
+
+class BenchMutator(Mutator):
+    """A mutator that can hand many seeds to its workbench's engine."""
+
+    def __init__(self, search: Search, meanings: Meanings, bench: Workbench, engine: Engine) -> None:
+        super().__init__(search, meanings, bench.settings.random_seed, bench.caveat)
+        self._engine = engine
+
+    def in_batches(self, seeds: Sequence[Seed]) -> Iterator[list[Mutation]]:
+        made = self._engine.map(Stage(self.mutate, _mutating), batched(seeds, _AT_ONCE))
+        return with_progress(made, "Rewording", len(seeds), "seeds")
 
 
 def mutate(
@@ -32,7 +44,7 @@ def mutate(
     bench = Workbench(load_settings(config, **options))
     loaded = load_seeds([seeds], bench.settings.seeds) if isinstance(seeds, str | Path) else list(seeds)
     mutator = build_mutator(bench)
-    mutations = [result for batch in _batches("Rewording", loaded, "seeds") for result in mutator.mutate(batch)]
+    mutations = [mutation for batch in mutator.in_batches(loaded) for mutation in batch]
     if bench.settings.mutation.per_seed:
         mutator.state_gaps(mutations)
     return list(zip(loaded, mutations, strict=True))
@@ -44,9 +56,11 @@ def gate(
     """The gate's decision on each (seed, mutant) pair, with its `id` in the file or its position in the list."""
     bench = Workbench(load_settings(config, **options))
     rows = read_pairs(pairs) if isinstance(pairs, str | Path) else list(enumerate(pairs))
-    checker = build_gate(bench)
-    batches = _batches("Checking", [pair for _, pair in rows], "pairs")
-    decisions = [decision for batch in batches for decision in checker.check(batch)]
+    engine, stage = engine_of(bench), Stage(_checking(bench), _checking)
+    batches = with_progress(
+        engine.map(stage, batched((pair for _, pair in rows), _AT_ONCE)), "Checking", len(rows), "pairs"
+    )
+    decisions = [decision for batch in batches for decision in batch]
     return list(zip((identifier for identifier, _ in rows), decisions, strict=True))
 
 
@@ -54,8 +68,9 @@ def build_gate(bench: Workbench) -> Gate:
     return _lest_gate(bench) if bench.settings.mutation.method == "lest" else _faithful_gate(bench)
 
 
-def build_mutator(bench: Workbench) -> Mutator:
+def build_mutator(bench: Workbench) -> BenchMutator:
     """Fetches its models now, so that a failure comes before any paid call."""
+    engine = engine_of(bench)
     names = bench.settings.mutation.operators or plugins.installed("operator")
     operators = {name: plugins.named("operator", name) for name in names}
     if bench.settings.mutation.method == "lest":
@@ -63,7 +78,15 @@ def build_mutator(bench: Workbench) -> Mutator:
     else:
         checker = _faithful_gate(bench)
         search, meanings = _shallow_search(bench, operators, checker), checker.meanings
-    return Mutator(search, meanings, bench.settings.random_seed, bench.caveat)
+    return BenchMutator(search, meanings, bench, engine)
+
+
+def _mutating(bench: Workbench) -> Callable[[Sequence[Seed]], list[Mutation]]:
+    return build_mutator(bench).mutate
+
+
+def _checking(bench: Workbench) -> Callable[[Sequence[tuple[str, str]]], list[GateDecision]]:
+    return build_gate(bench).check
 
 
 def _faithful_gate(bench: Workbench) -> FaithfulGate:
@@ -135,10 +158,3 @@ def _local(bench: Workbench, operators: dict[str, Operator], parrot: str | None 
     return (
         LocalParaphraser(bench.models, name, "paraphrase: {text}") if parrot else LocalParaphraser(bench.models, name)
     )
-
-
-def _batches(title: str, items: Sequence[T], unit: str) -> Iterable[Sequence[T]]:
-    with progress.task(title, len(items), unit) as task:
-        for start in range(0, len(items), _AT_ONCE):
-            yield (batch := items[start : start + _AT_ONCE])
-            task.advance(len(batch))

@@ -10,12 +10,14 @@ from cardproof.core.errors import InputError
 from cardproof.core.records.calls import Call, Reply, Role
 from cardproof.core.settings.roles import RoleSettings
 from cardproof.core.text import counted, short_hash, shorten
+from cardproof.pipeline.engine import InProcess, engine_of
 from cardproof.pipeline.estimates import estimate
 from cardproof.pipeline.identity import identity
 from cardproof.pipeline.served import same_model
 from cardproof.providers.backend import Backend, Setup
 from cardproof.providers.budget import price_of
 from cardproof.providers.client import Client
+from cardproof.providers.local import Local
 
 if TYPE_CHECKING:
     from cardproof.pipeline.workbench import Workbench
@@ -29,6 +31,7 @@ class Channel:
     def __init__(self, bench: "Workbench", role: Role, model: RoleSettings) -> None:
         self._bench, self._role, self._model = bench, role, model
         self._served: set[str] = set()
+        self._engine = engine_of(bench)
         # A helper's stored answer holds only for the endpoint, the prompt and the parameters that gave it.
         self._salt = None if role in _UNDER_TEST else short_hash(identity(model.model_dump(mode="json")))
         provider, price = plugins.named("provider", model.provider), price_of(model, bench.settings)
@@ -115,7 +118,16 @@ class Channel:
             if bench.uses_batches(self._role):
                 batches.send(unsettled(), keep_and_count)
                 return
-        client.send(unsettled(), keep_and_count, ledger.to_retry)
+        for group in self._groups(client.backend, unsettled()):
+            client.send(group, keep_and_count, ledger.to_retry)
+
+    def _groups(self, backend: Backend, calls: Iterable[Call]) -> Iterable[Iterable[Call]]:
+        """A local helping model stays in this process: it is asked in small steps, often by the workers themselves."""
+        if isinstance(backend, Local) and self._role in _UNDER_TEST and not isinstance(self._engine, InProcess):
+            from cardproof.pipeline.engine.generating import answered_ahead
+
+            return answered_ahead(self._engine, backend, calls)
+        return [calls]
 
     def _check_against_run(self, backend: Backend) -> None:
         bench = self._bench

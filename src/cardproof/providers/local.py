@@ -1,7 +1,7 @@
 """`local/HUB_ID_OR_FOLDER`: a model that runs in this process."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from cardproof.core import codec
@@ -38,16 +38,17 @@ class Local(Backend):
             raise InputError(f"{self.settings.spec} runs in this process. Remove the base URL, or use openai/MODEL.")
         self.concurrency = max(self.concurrency, _CALLS_AT_ONCE)
         self._setup = setup
-        self._batch = Gatherer(self._answer_all)
+        self._batch = Gatherer(self.answer_all)
+        self.ahead: dict[str, Answer] = {}  # By call id: answers that another process has made already.
         setup.models.prepare(self.settings.model)
 
     def parameters(self, call: Call) -> dict[str, Any]:
         return {"max_tokens": DEFAULT_MAX_TOKENS} | super().parameters(call)
 
     async def attempt(self, call: Call) -> Answer:
-        return await self._batch.submit(call)
+        return self.ahead.pop(call.id, None) or await self._batch.submit(call)
 
-    def _answer_all(self, calls: list[Call]) -> list[Answer]:
+    def answer_all(self, calls: Sequence[Call]) -> list[Answer]:
         alike: dict[str, list[int]] = defaultdict(list)
         for place, call in enumerate(calls):
             alike[repr((call.raw_prompt, self.parameters(call) | {"seed": None}))].append(place)
