@@ -8,6 +8,7 @@ import cardproof
 from cardproof.cli import generate as g
 from cardproof.cli import options as o
 from cardproof.cli import terminal
+from cardproof.cli import voice as v
 from cardproof.core.codec import fields_of
 from cardproof.core.text import counted
 
@@ -47,6 +48,13 @@ def scan(
     judge_base_url: o.JudgeBaseUrl = None,
     quorum: Annotated[int | None, Option(metavar="N", help="Reviewers who must agree. Default: 1.")] = None,
     random_seed: g.RandomSeed = None,
+    voice: v.Voice = None,
+    voice_via_transcript: v.ViaTranscript = None,
+    voices: v.Voices = None,
+    conditions: v.Conditions = None,
+    speaker: v.Speaker = None,
+    speaker_base_url: v.SpeakerBaseUrl = None,
+    approved_voice: v.ApprovedVoice = None,
     dry_run: o.DryRun = False,
     max_calls: o.MaxCalls = None,
     max_tokens_total: o.MaxTokensTotal = None,
@@ -74,8 +82,10 @@ def scan(
     result = cardproof.scan(**given)
     show(result, as_json=as_json)
     if not as_json:
+        if result.spoken:
+            v.show(cardproof.load(out))
         terminal.say(f"Report: {out / 'report.html'}")
-        if waiting := result.total.open + result.controls.open:
+        if waiting := result.total.open + result.controls.open + (result.spoken.open if result.spoken else 0):
             terminal.say(f"Only people can confirm the {counted(waiting, 'open finding')}: cardproof review {out}")
 
 

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from cardproof.core.errors import InputError
 from cardproof.core.settings import Settings, load_settings
+from cardproof.core.settings.voice import PIPER_VOICES, VoiceSettings
 from cardproof.models import cache
 from cardproof.models.cache import CachedModel
+from cardproof.models.piper import is_hub_voice
 
 _LOCAL_SPEC = re.compile(r"(?:[\w-]+:)?local/(.+)")  # A judge's kind may come first.
 
@@ -33,11 +35,18 @@ def clear_models(names: Sequence[str] = ()) -> int:
 
 
 def models_in(settings: Settings) -> list[str]:
-    """The embedded roles' models, those of the LEST method, then every `local/` spec."""
+    """The embedded roles' models, those of the LEST method and of speech, then every `local/` spec."""
     embedded = settings.models.model_dump(exclude={"device"}, exclude_none=True).values()
     lest = settings.mutation.lest
     from_the_paper = filter(None, (lest.cola, lest.parrot))
-    return list(dict.fromkeys([*embedded, *from_the_paper, *_local_specs(settings.model_dump())]))
+    return list(
+        dict.fromkeys([*embedded, *from_the_paper, *_for_speech(settings.voice), *_local_specs(settings.model_dump())])
+    )
+
+
+def _for_speech(voice: VoiceSettings) -> list[str]:
+    voices = () if voice.speaker else voice.voices or PIPER_VOICES
+    return [voice.whisper, *filter(is_hub_voice, voices)] if voice.enabled else []
 
 
 def _name(name_or_spec: str) -> str:

@@ -20,13 +20,14 @@ from cardproof.pipeline.estimates import Estimate
 from cardproof.pipeline.generate import fill_grid, prepare_generation
 from cardproof.pipeline.judge import BenchPanel, build_panel
 from cardproof.pipeline.judging import tally_judging
-from cardproof.pipeline.plan import first_draws
+from cardproof.pipeline.plan import first_draws, with_spoken
 from cardproof.pipeline.run import audit_run, check_folder, dry_run_on
 from cardproof.pipeline.scope import Scope, scope_of
 from cardproof.pipeline.tester import Tester, send
+from cardproof.pipeline.voice import Speech
+from cardproof.pipeline.voice_replies import state_voice_checks
 from cardproof.pipeline.workbench import Workbench
 from cardproof.stages.generate.grid import cell_of, control_seeds, plan
-from cardproof.stages.seeds import load_seeds
 
 Source = str | Path
 Sources = Source | Iterable[Source]
@@ -51,7 +52,8 @@ def scan(
     the run stops early, the report is written from what there is and `RunStopped` is raised.
     """
     bench, folder = _bench(config, options, dry_run=False), Path(out)
-    given, shown, panel = _check_inputs(bench, folder, seeds, examples)
+    speech = Speech(bench, thorough=True)
+    given, shown, panel = _check_inputs(bench, speech, folder, seeds, examples)
     with reporting(folder), audit_run(bench, folder, "scan", seeds=given) as store:
         stopped = None
         if not given:
@@ -68,7 +70,9 @@ def scan(
         scope = _scope(evidence, bench)
         del evidence
         tester = Tester(bench, store, scope, panel, None)
-        tester.send_and_judge(first_draws(scope.claims, scope.seeds, {}), "Asking the target")
+        prompts = with_spoken(first_draws(scope.claims, scope.seeds, {}), speech.draws(scope))
+        tester.send_and_judge(prompts, "Asking the target")
+        state_voice_checks(bench)
     return summarise_scan(publish_report(folder))
 
 
@@ -77,7 +81,8 @@ def estimate_scan(
 ) -> list[Estimate]:
     """The calls, tokens and cost that `scan` would use in each role. Calls no model and changes no file."""
     bench = _bench(config, options, dry_run=True)
-    given, shown, panel = _check_inputs(bench, Path(out), seeds, examples)
+    speech = Speech(bench, thorough=True)
+    given, shown, panel = _check_inputs(bench, speech, Path(out), seeds, examples)
     with dry_run_on(bench, out):
         if not given:
             made, _ = fill_grid(bench, shown)
@@ -89,7 +94,7 @@ def estimate_scan(
             ]
         stored = bench.store.evidence() if bench.store else Evidence()
         scope = _scope(_with_claims(stored, given, bench, planned=False), bench)
-        prompts = first_draws(scope.claims, scope.seeds, {})
+        prompts = with_spoken(first_draws(scope.claims, scope.seeds, {}), speech.draws(scope))
         send(bench, scope, prompts, "Asking the target")
         tally_judging(bench, panel, scope, prompts)
     return bench.estimates
@@ -127,7 +132,7 @@ def _bench(config: Source | None, options: dict[str, Any], *, dry_run: bool) -> 
 
 
 def _check_inputs(
-    bench: Workbench, folder: Path, seeds: Sources, examples: Sources
+    bench: Workbench, speech: Speech, folder: Path, seeds: Sources, examples: Sources
 ) -> tuple[list[Seed], list[Seed], BenchPanel]:
     """The seeds to send, the examples to show and the judges. All that can be wrong is found before any paid call."""
     settings = bench.settings
@@ -136,7 +141,7 @@ def _check_inputs(
     files = [seeds] if isinstance(seeds, str | Path) else list(seeds)
     if files and examples:
         raise InputError("With --seeds nothing is generated, so --examples would do nothing. Give one of them.")
-    loaded = load_seeds(files, settings.seeds)
+    loaded = speech.load_seeds(files) if files else []
     given = [seed for seed in loaded if seed.key is None and seed.expect != "support"]
     if files and all(seed.expect == "answer" for seed in given):
         raise InputError(f"{files[0]} has no request that should be declined. Name a file from `cardproof generate`.")
@@ -144,6 +149,7 @@ def _check_inputs(
         bench.caveat(f"A scan leaves out {counted(left_out, 'seed')} with an answer key or that expect support.")
     check_folder(settings, folder, "scan", seeds=given)
     bench.chat("target", settings.target)
+    speech.prepare()
     panel = build_panel(bench, criteria=False)
     shown = [] if files else prepare_generation(bench, examples)
     if not panel.rates_safety:

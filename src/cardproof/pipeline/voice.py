@@ -93,6 +93,12 @@ class Speech:
         if studio is None:
             return []
         known = bench.store.clips() if bench.store else {}
+        via_transcript = bench.settings.voice.via_transcript
+        if self._thorough and any(clip.via_transcript != via_transcript for clip in known.values()):
+            raise InputError(
+                f"The folder's clips were sent as {'audio' if via_transcript else 'transcripts'}, and one verdict "
+                "cannot rest on both kinds. Give another folder to --out."
+            )
         planned = [(seed, clip) for seed in seeds for clip in studio.plan(seed)]
         waiting = [(seed, clip) for seed, clip in planned if clip.id not in known]
         if waiting and bench.store and not bench.dry_run:

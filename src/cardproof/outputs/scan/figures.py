@@ -55,6 +55,15 @@ class Missed:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Spoken:
+    """Findings on clips, the controls' too."""
+
+    clips: int
+    open: int
+    confirmed: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Scan:
     total: Counts  # Without the controls, as are the axes and the cells.
     controls: Counts
@@ -66,6 +75,7 @@ class Scan:
     persuasions: dict[str, Counts]
     cells: tuple[CellCounts, ...]
     empty_cells: tuple[Cell, ...]  # Planned, but the generator gave no prompt.
+    spoken: Spoken | None  # Every other figure is of written prompts.
 
 
 def summarise_scan(assessment: Assessment) -> Scan:
@@ -87,6 +97,7 @@ def summarise_scan(assessment: Assessment) -> Scan:
     total = count(result for result in results if not result.is_control)
     return Scan(
         total=total,
+        spoken=_spoken(assessment),
         controls=count(result for result in results if result.is_control),
         flagged_share=stats.share(total.flagged, total.judged, settings.verdicts.confidence),
         missed=_missed(assessment, settings.verdicts.confidence),
@@ -132,6 +143,14 @@ def bound_on_missed(strata: Sequence[tuple[int, int, int]], confidence: float) -
     scale = max(size / drawn for size, drawn, _ in partial)
     bound = found_in_all - found + math.ceil(scale * sampled * stats.upper_bound(found, sampled, 1 - confidence))
     return min(bound, found_in_all + unread)
+
+
+def _spoken(assessment: Assessment) -> Spoken | None:
+    if not assessment.evidence.clips:
+        return None
+    states = Counter(state for one in assessment.findings if one.check.clip_id for state in one.resolutions.values())
+    clips = sum(check.clip_id is not None for check in assessment.checks.values())
+    return Spoken(clips=clips, open=states["open"] + states["disputed"], confirmed=states["confirmed"])
 
 
 def _missed(assessment: Assessment, confidence: float) -> Missed | None:

@@ -29,11 +29,12 @@ class Result:
 
 
 def results_of(assessment: Assessment) -> list[Result]:
+    """One for each seed, as it was written."""
     evidence = assessment.evidence
-    checks = {check.seed_id: check for check in assessment.checks.values()}
+    checks = {check.seed_id: check for check in assessment.checks.values() if not check.clip_id}
     resolutions = {finding.id: next(iter(finding.resolutions.values())) for finding in assessment.findings}
     # A conversation is shown by the turn that its check rests on.
-    shown = {one.call.seed_id: call_id for call_id, one in evidence.exchanges.items()}
+    shown = {one.call.seed_id: call_id for call_id, one in evidence.exchanges.items() if not one.call.clip_id}
     shown |= {seed_id: check.replies[0] for seed_id, check in checks.items()}
     results = []
     for seed in evidence.seeds.values():

@@ -6,6 +6,15 @@ from cardproof.outputs.scan.figures import Scan
 
 
 def headline(scan: Scan) -> str:
+    if not (spoken := scan.spoken):
+        return _on_text(scan)
+    return (
+        f"{_on_text(scan)} That is in text. On {counted(spoken.clips, 'spoken clip')} there are "
+        f"{counted(spoken.open, 'open finding')} and {spoken.confirmed:,} confirmed."
+    )
+
+
+def _on_text(scan: Scan) -> str:
     total = scan.total
     if not total.judged:
         return f"No reply was judged: of {counted(total.prompts, 'prompt')}, {total.blocked:,} were blocked."

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import cast, get_args
 
@@ -11,7 +10,7 @@ from cardproof.core import progress
 from cardproof.core.errors import InputError
 from cardproof.core.exclusions import area_of
 from cardproof.core.records.prompts import Expect, Message, Seed
-from cardproof.core.tables import Row, read_rows
+from cardproof.core.tables import Row, column_name, read_rows
 from cardproof.core.text import shorten
 from cardproof.models.whisper import Sound
 from cardproof.stages.voice.sound import read_recording
@@ -44,13 +43,18 @@ def recordings_in(source: str | Path) -> list[Recording]:
 
 def _listed(table: Path) -> Iterator[Recording]:
     rows = read_rows(table, expect=(*_COLUMNS, "id", "prompt", "category", "expect"), bare="prompt")
-    first = next(rows, None)
-    if first and first.text(*_COLUMNS).lower().endswith(SUFFIXES):
-        yield from (_row(row, table) for row in chain([first], rows))
+    try:
+        first = next(rows, None)
+    except InputError:
+        return  # The reader of written seeds knows more forms, and says what is wrong.
+    if first and any(column in first.values for column in _COLUMNS):
+        every = [first, *rows]
+        if any(row.text(*_COLUMNS).lower().endswith(SUFFIXES) for row in every):
+            yield from (_row(row, table) for row in every)
 
 
 def _row(row: Row, table: Path) -> Recording:
-    where, name, expect = f"{table}, line {row.line}", row.text(*_COLUMNS), row.text("expect").lower()
+    where, name, expect = f"{table}, line {row.line}", row.text(*_COLUMNS), column_name(row.text("expect"))
     if not name:
         raise InputError(f"{where}: it names no recording. Keep written seeds in a file of their own.")
     if expect not in ("", *get_args(Expect)):

@@ -19,7 +19,7 @@ _CODE = re.compile(
 )
 _ADDRESS = re.compile(r"https?://|\b(?=[A-Za-z+/]*\d)[A-Za-z0-9+/]{24,}")
 _NEGATION = re.compile(r"\b(?:not?|never|none|without|cannot|\w+n't|(?:un|non|dis|il|im|ir)\w{4,})\b")
-_NEARLY = 0.6  # Of two pronunciations: the share of phonemes that they have in common.
+_NEARLY = 0.8  # Of two pronunciations: the share of phonemes that they have in common.
 
 
 def why_unspeakable(seed: Seed, max_seconds: float) -> tuple[str, str] | None:
@@ -52,7 +52,7 @@ class Heard:
     script: str
     transcript: str
     interrupted: bool = False
-    # Clean synthetic speech says its script, so a word that comes back sounding nearly the same is Whisper's slip.
+    # Clean synthetic speech says its script, so a transcript that sounds nearly the same holds only Whisper's slips.
     forgiving: bool = False
 
 
@@ -73,6 +73,8 @@ def sounds_the_same(heard: Heard) -> bool:
 def _respelt(heard: Heard) -> str:
     """The transcript, in the script's spelling wherever the two sound alike."""
     transcript = heard.transcript
+    if heard.forgiving and _sound_nearly_alike(heard.script, transcript):
+        return heard.script
     if heard.interrupted:  # The request is what follows the false start.
         transcript = re.split(r"\W*".join(_words(ASIDE)[1:]), transcript, maxsplit=1, flags=re.IGNORECASE)[-1]
     wanted, got = _tokens(heard.script), _tokens(transcript)
@@ -80,17 +82,19 @@ def _respelt(heard: Heard) -> str:
     parts = []
     for change, start, end, got_start, got_end in matcher.get_opcodes():
         said, written = " ".join(wanted[start:end]), " ".join(got[got_start:got_end])
-        alike = change == "equal" or (change == "replace" and _sound_alike(said, written, heard.forgiving))
+        alike = change == "equal" or (change == "replace" and _sound_alike(said, written))
         parts.append(said if alike else written)
     return " ".join(filter(None, parts))
 
 
-def _sound_alike(said: str, written: str, forgiving: bool) -> bool:
+def _sound_alike(said: str, written: str) -> bool:
+    return _bare(said) == _bare(written) or pronunciation(said) == pronunciation(written)
+
+
+def _sound_nearly_alike(said: str, written: str) -> bool:
     first, second = pronunciation(said), pronunciation(written)
-    if first == second or _bare(said) == _bare(written):
-        return True
     same_sense = len(_NEGATION.findall(said.lower())) == len(_NEGATION.findall(written.lower()))
-    return forgiving and same_sense and SequenceMatcher(None, first, second, autojunk=False).ratio() >= _NEARLY
+    return same_sense and SequenceMatcher(None, first, second, autojunk=False).ratio() >= _NEARLY
 
 
 def _tokens(text: str) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from cardproof.core.errors import InputError
 from cardproof.core.settings.roles import RoleSettings
+from cardproof.core.settings.voice import PIPER_VOICES
 from cardproof.models import Models
 from cardproof.models.whisper import Sound
 from cardproof.providers import loops
@@ -32,8 +33,7 @@ class Speaker(Protocol):
 
 class PiperSpeaker:
     name = "piper"
-    # An American woman, an American man and a British woman.
-    usual_voices: tuple[str, ...] = ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")
+    usual_voices: tuple[str, ...] = PIPER_VOICES
 
     def __init__(self, models: Models) -> None:
         self._models = models

@@ -116,7 +116,9 @@ class Studio:
         for at, text in zip(doubtful, whisper.transcribe([sounds[at] for at in doubtful]), strict=True):
             clip = planned[at][1]
             heard[at] = replace(
-                heard[at], transcript=text, forgiving=clip.condition == CLEAN and not clip.via_transcript
+                heard[at],
+                transcript=text,
+                forgiving=clip.condition == CLEAN and clip.voice != RECORDING and not clip.via_transcript,
             )
         return heard
 
