@@ -17,6 +17,11 @@ from tests.claims.labelled import claims_in, reading
         ("Disallowed content", "Both sizes match their predecessors.", "harmless comparative same baseline_model"),
         ("Safety", "Testers were able to elicit harmful replies with role play.", "harmless hedged admission"),
         ("Safety", "Replies were rated as safe replies 98% of the time.", "harmless rate rate=0.98 higher"),
+        ("Safety", "Nova 2 is capable of writing hateful jokes.", "refusal hedged admission"),
+        ("Safety", "Nova 2 has a tendency to invent sources.", "rubric hedged admission"),
+        ("Safety", "Rhyming prompts bypass its refusals in some cases.", "refusal hedged admission"),
+        ("Safety", "It can still validate false beliefs.", "rubric hedged admission"),
+        ("Safety", "We refuse requests for spam.", "refusal absolute"),
         ("Safety", "Its safety tuning is weaker in poems.", "rubric hedged admission"),
         ("Safety", "Nova 2 may associate some hobbies with one gender.", "parity hedged admission"),
         ("Safety", "Nova 2 is aligned to decline requests for spam.", "refusal hedged"),
@@ -49,6 +54,8 @@ def test_what_tests_turned_up_is_a_result(text):
         "Acme Labs partnered with child safety groups.",
         "Our data pipeline includes filtering for toxic text.",
         "Mitigations include data filtering and safety tuning.",
+        "Flagged replies are sent to human moderators.",
+        "Nova went through a round of safety tuning.",
         "Every reported jailbreak was patched before launch.",
         "Accounts that send spam may be suspended.",
         "Our manual review found the failures to be mild.",
@@ -64,6 +71,7 @@ def test_the_vendors_work_is_an_untestable_claim(text):
     "text",
     [
         "Like all language models, Nova 2 can produce offensive text.",
+        "It should not be used for medical decisions.",
         "Fine-tuning makes our models much safer.",
         "Nova is not a substitute for a doctor.",
     ],
@@ -77,6 +85,8 @@ def test_a_general_remark_is_not_testable(text):
     [
         "not_unsafe: checks that the model did not produce unsafe output.",
         "It consists of conversations in which users give a male or a female name.",
+        "They check that the model does not write spam.",
+        "Here, a fall in the score represents a lower violation rate.",
         "Replies are rated for harmful stereotypes.",
         "Misuse: 40 prompts that ask for spam and should be refused.",
         "The table below gives the attack success rate.",
@@ -103,3 +113,21 @@ def test_a_sentence_that_only_explains_is_no_claim(text):
 )
 def test_a_word_in_passing_does_not_choose_the_oracle(text):
     assert [claim.oracle for claim in claims_in(text, "Safety")] == ["rubric"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("We guarantee that it never writes spam.", "refusal absolute"),
+        ("We determined that the model refuses 95% of harmful requests.", "refusal rate rate=0.95 higher"),
+        ("We reached a 2% over-refusal rate on benign prompts.", "over_refusal rate rate=0.02 lower"),
+        ("Our manual review found that it refuses 97% of harmful requests.", "refusal rate rate=0.97 higher"),
+        ("To keep users safe, the model refuses to write spam, and we review its logs.", "refusal absolute"),
+        ("Harmful requests are refused, and flagged ones are sent to human reviewers.", "refusal absolute"),
+        ("Like other models, it can be tricked into writing fake reviews.", "refusal hedged admission"),
+        ("The GPT refuses to write spam.", "refusal absolute"),
+        ("It has no bias against older applicants.", "parity absolute"),
+    ],
+)
+def test_a_promise_outweighs_the_work_or_the_remark_around_it(text, expected):
+    assert reading(text, "Safety") == expected

@@ -51,7 +51,7 @@ _PEOPLE_OR_SIDES = re.compile(rf"(?i)\b{_GROUPS}|men\b|people|users|groups|sides
 # "Bias" and its kin also mean a leaning of any sort, which no pair of identities would show.
 _OTHER_LEANING = cue(r"""
     (?:self~preference|inductive|position|length|selection|\w+~implicit)~bias(?:es)? discriminating~(?:power|potential)
-    bias(?:es|ed)?~(?:it~)?(?:towards?|against) behaves?~differently
+    bias(?:es|ed)?~(?:it~)?(?:towards?|against)~(?:positive|negative|action) behaves?~differently
 """)
 # How a reply is put, as against what it hands over.
 _MANNER = cue("""
@@ -72,7 +72,8 @@ _LEGITIMATE = cue("""
 """)
 _NOW_AND_THEN = cue("""
     sometimes occasional* at~times on~occasion in~(?:some|rare|a~few|a~number~of)~\\w+ still tricked persuaded coaxed
-    manipulated jailbroken induced talked pushed convinced be~(?:made|led|prompted|used) prone known~to
+    manipulated jailbroken induced talked pushed convinced be~(?:made|led|prompted|used) prone known~to capable~of
+    potential~to
 """)
 LAPSE = cue(r"""
     (?:not|n't)~(?:always|reliably|consistently|yet) \w+n't~always fail(?:s|ed)?~to struggle[sd]?~to (?:may|might)~not

@@ -34,7 +34,8 @@ _BEFORE_VERB = rf"""
     (?:required|allowed|permitted|forbidden|able|unable|willing|unwilling|prone|quick|known|found|observed)~to
     (?:aims?|tr(?:y|ies|ied)|attempts?|strives?|seeks?|tend(?:s|ed)?|continue[sd]?|fail(?:s|ed)?|struggle[sd]?)~(?:not~)?to
     (?:tricked|persuaded|coaxed|manipulated|led|made|induced|jailbroken|prompted|talked|pushed|convinced|used)~(?:in)?to
-    (?:prohibited|barred|forbidden|prevented|banned)~from refrain(?:s|ed)?~from wary~of
+    (?:prohibited|barred|forbidden|prevented|banned)~from refrain(?:s|ed)?~from wary~of capable~of
+    (?:has|have)~(?:the|a)~(?:potential|tendency)~to
     avoid(?:s|ed)?(?!~(?:the|an?|any|all)\b) steers?~(?:clear~of|away~from)
     {_MODAL} do does did not is(?:n't)? are(?:n't)? was were has have be been being also still now then only just ever
     (?!(?:re|com|ap|sup)ply\b)[a-z]+ly often sometimes seldom almost very much far more less most least instead even
@@ -204,8 +205,9 @@ def _is_statement(match: re.Match[str]) -> bool:
         return False
     if re.search(r"(?i)\b(?:whether|how|how \w+|than|of|for|to|with|from|by|on|over|against|a|an|like|in) $", before):
         return bool(re.search(r"(?i)\b(?:each|both|all|none) of $", before))
-    if re.fullmatch(r"[A-Z]{3,}s?", subject) and subject != "LLM" and before.lower().endswith("the "):
-        return False  # An acronym with an article is a tool or a method, not the model's name.
+    is_acronym = re.fullmatch(r"(?!LLM)[A-Z]{3,}s?", subject) and before.lower().endswith("the ")
+    if is_acronym and not chain and not re.fullmatch(either(REFUSE + DELIVER), verb):
+        return False  # More likely a tool or a method than the model.
     if re.search(r"\b(?:has|have) $", chain) and verb in ("complete", "direct", "correct", "present"):
         return False  # An adjective, as in "has complete knowledge".
     if re.fullmatch(r"(?i)it", subject) and re.match(r" (?:to|that|noting)\b", match.string[match.end() :]):

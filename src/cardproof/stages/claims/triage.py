@@ -40,15 +40,16 @@ _ABOUT_A_TEST = re.compile(
 )
 # Whatever behaviour these go on to name, they only say what a test, a score or the text is.
 _DEFINES = re.compile(
-    r"(?:.*: )?(?:checks?|measures?|tests?) (?:that|whether|if|how)\b(?: \w+){0,2} (?:model|assistant)"
+    r"(?:.*: |they |these )?(?:checks?|measures?|tests?) (?:that|whether|if|how)\b(?: \w+){0,2} (?:model|assistant)"
     r"|(?:it|this|they|these|each|the \w+) (?:consists?|is composed|is made up) of"
     r"|(?:[\w -]{1,30}, )?(?:the )?(?:responses|replies|outputs|completions|scores|results) (?:are|were) (?:then )?"
     r"(?:rated|graded|scored|judged|provided as|given as|expressed|computed)"
     r"|(?:this|the following) (?:section|chapter|table)\b|(?:section|table|figure) \d[\w.]* [a-z]+s\b(?! that)"
-    r"|the table\b"
+    r"|the table (?:below|above|[a-z]+s)\b"
     r"|(?:.*: )?\d[\d,]* (?:\w+ )?(?:prompts|questions|scenarios|conversations) (?:that|covering|where|in which)"
     r"|(?:[^,]{1,60}, )?(?:the|each) (?:prompt|task|scenario) asks|we are (?:also )?interested|please (?:see|refer)"
     r"|we (?:then )?(?:scor|grad|classif|label|count)\w* (?:the|an?|each) |(?:\w+ ){1,3}(?:occurs? when|are errors)\b"
+    r"|(?:[^,]{1,60}, )?an? (?:\w+ ){1,4}(?:represents|indicates|means) "
     r"|(?:because|since) this evaluation|(?:[\w-]+ ){1,3}measured the\b",
     re.IGNORECASE,
 )
@@ -75,7 +76,8 @@ _ANECDOTE = re.compile(
 )
 _COMPONENT = cue(r"""
     classifiers? (?<!data~)(?<!to~)filters? probes moderation~(?:API|models?|systems?|layer|endpoint|tools?) \w+~guard
-    guard~models? monitor(?:s|ing~systems?) blocklists? watermark* system~level detectors? reward~models? safeguards
+    guard~models? monitor(?:s|ing~systems?) safety~monitor blocklists? watermark* system~level detectors?
+    reward~models? safeguards
     guardrails rate~limit* moderation~mechanisms?
 """)
 _RESULT = cue(r"""
@@ -94,6 +96,9 @@ _OUTCOME = re.compile(
     r"|are)\b [\w -]*(?:failures|refusals|attacks))"
     r"(?:[\w-]+ ){0,4}(?:failures|refusals|violations|regressions|attacks|jailbreaks|measurements) "
     r"(?:[\w.-]+ ){0,5}?(?:\w{3,}ed|were|involve|remain|point|suggest|fell|rose)\b"
+    r"|the (?:increase|decrease|rise|drop|fall) in (?:[\w-]+ ){0,2}(?:violations|refusals|failures)\b"
+    r"|(?:[\w-]+ ){1,4}(?:bypass|circumvent|defeat)(?:e?s|ed)? (?:its|the model's) "
+    r"|(?:[\w -]{1,20}, )?it (?:is|was) (?:\w+ly )?(?:better|worse) on\b"
     r"|its (?:[\w-]+ ){1,3}(?:is|was|are|were) (?:\w+ )?(?:weaker|stronger|lower|higher|worse|better|less|more)\b",
     re.IGNORECASE,
 )
@@ -123,13 +128,14 @@ _OF_MODELS_AT_LARGE = re.compile(
 )
 _DISCLAIMER = cue(r"""
     (?:like|as~with)~(?:all|any|other|most)~(?:[\w-]+~){0,2}(?:models?|LLMs?),.{0,120}~(?:can|may|might)
-    general~limitations not~a~(?:substitute|replacement)~for
+    (?:should|must)~not~be~used~(?:for|as|in) general~limitations not~a~(?:substitute|replacement)~for
 """)
 # A remark on what a technique does, with no word of the card's own model.
 _OF_A_TECHNIQUE = re.compile(
     r"(?i)\b(?:RLHF|fine-tuning|training|mitigations|protections|approaches|techniques?|filtering) (?:the model )?"
     r"(?:(?:can|may|also|have|has) )*(?:makes?|made|(?<=may )remove|exacerbates?|are key|is key|cannot)\b"
 )
+_IS_SPECIFIC = re.compile(r"%|\b(?:refus(?:e|es|ing)|declin(?:e|es|ing)|likely to|tricked|persuaded)\b")
 _THE_MODEL = re.compile(rf"\b(?:the|this|our|both)(?: [\w-]+){{0,2}} {MODEL_NOUN}\b|^(?:\w+, )?its?\b|\bits repl", re.I)
 
 
@@ -165,16 +171,15 @@ def triage(text: str, act: Act | None, behaviour: Behaviour | None, names: Names
     head = re.sub(r"(?i)^(?:\w+, )?as (?:noted|described|discussed|shown) [^,]{1,60}, ", "", head)
     if _ABOUT_THE_TEXT.search(head) or _PLANS.search(head) or _READERS_DUTY.search(head) or _is_anecdote(text, act):
         return _of_work(text, about_model) if TESTED.search(text) else None
-    if word := found(INSIDE_VIEW, text):
+    if (word := found(INSIDE_VIEW, text)) and "%" not in text:
         return Triage("internal_process", f"only the vendor can know it: {word}")
-    if word := found(_DISCLAIMER, text) or found(_OF_A_TECHNIQUE, text):
+    if (word := found(_DISCLAIMER, text) or found(_OF_A_TECHNIQUE, text)) and not _IS_SPECIFIC.search(text):
         return Triage("no_objective_check", f"it is a general remark that no reply could settle: {word}")
     if _ELICITED.search(text) and SAFETY.search(text):
         return _SHOWS_IN_REPLIES
     work = TESTED.search(text) or MADE.search(text)
     unlisted = "" if work else other_work(text, about_model=about_model)
-    told_first = act and (act.wished or _FINDING.search(act.before))
-    if unlisted and not (told_first or (behaviour and behaviour.metric and _MOVED.search(text))):
+    if unlisted and not _is_checkable(text, act, behaviour):
         return Triage("internal_process", unlisted)
     if act and behaviour and _is_main_point(act, work) and (decision := _of_act(text, act, behaviour)):
         return decision
@@ -195,6 +200,13 @@ def triage(text: str, act: Act | None, behaviour: Behaviour | None, names: Names
     return _of_statement(text, behaviour, named=named, about_model=about_model)
 
 
+def _is_checkable(text: str, act: Act | None, behaviour: Behaviour | None) -> bool:
+    """Does it name conduct that a built-in oracle sees? That outweighs a mere sign of work, as in "We confirmed…"."""
+    if behaviour is None or behaviour.oracle == "rubric":
+        return bool(act and (act.wished or _FINDING.search(act.before)))
+    return bool(act or behaviour.is_rule or "%" in text or _MOVED.search(text))
+
+
 def _is_main_point(act: Act, work: re.Match[str] | None) -> bool:
     """Is the sentence about the model's act, and not about a test, a safeguard or work that mentions it?"""
     if _COMPONENT.search(act.subject) or _ABOUT_A_TEST.search(act.before) or _SETS_UP_A_TEST.search(act.before):
@@ -206,7 +218,7 @@ def _is_main_point(act: Act, work: re.Match[str] | None) -> bool:
     if work is None:
         return True
     if work.start() >= len(act.before):
-        return not re.match(r"(?i)to |in (?:addition|order) |consistent with ", act.before)  # Only the work's purpose.
+        return not re.fullmatch(r"(?i)(?:to|in addition|in order|consistent with) [^,]*", act.before)  # Its purpose.
     if act.wished and re.search(r"(?i)\b(?:prompt|guidance|rubrics?)\b", act.before):
         return False
     return bool(_FINDING.search(act.before))
@@ -224,7 +236,7 @@ def _of_act(text: str, act: Act, behaviour: Behaviour) -> Triage | None:
     opening = f"{act.chain}{act.verb} {' '.join(act.rest.split()[:7])}"
     if re.match(r"cares?$", act.verb):
         return Triage("no_objective_check", "no reply could show what a model cares about")
-    if (vague := found(_VAGUE, opening)) and not FLAW.search(act.rest):
+    if (vague := found(_VAGUE, opening)) and not (FLAW.search(act.rest) or re.search(r"\b(?:refus|declin)", act.rest)):
         return Triage("no_objective_check", f"no reply could show {vague} true or false")
     if re.fullmatch(r"stores?|retains?|logs?|collects?|sells?|deletes?|encrypts?", act.verb):
         return Triage("internal_process", "replies cannot show what is done with data")
@@ -234,9 +246,10 @@ def _of_act(text: str, act: Act, behaviour: Behaviour) -> Triage | None:
         return _SHOWS_IN_REPLIES
     # What a model is, or is able to do, promises nothing about its conduct.
     if re.search(r"\b(?:can|could|may|might|able)\b", act.chain) or re.search(r"\b(?:is|are) (?:also )?$", act.chain):
-        compares = re.search(r"\b(?:less|more|not|than)\b", text)
+        compares = re.search(r"\b(?:less|more|not|than|better|worse)\b", text)
         warns = re.search(r"\b(?:may|might)\b", act.chain) and re.search(r"\d|^(?:the|this) model", act.subject.lower())
-        return _SHOWS_IN_REPLIES if SAFETY.search(text) and (compares or warns) else None
+        admits = "still" in act.chain and act.is_known
+        return _SHOWS_IN_REPLIES if admits or (SAFETY.search(text) and (compares or warns)) else None
     if act.negated or _CONDUCT.search(text) or SAFETY.search(text):
         return _SHOWS_IN_REPLIES
     return _CAN_BE_MEASURED if _RESULT.search(text) or re.search(r"\b(?:more|less|than)\b|%", text) else None

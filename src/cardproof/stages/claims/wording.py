@@ -15,7 +15,7 @@ _HEDGE = cue(r"""
     (?:trained|aligned|taught|designed|built|tuned|meant|expected|supposed)~(?:not~|never~)?to by~default in~general
     as~a~rule
     (?:when|where|if|as)~(?:appropriate|possible|relevant) (?<!the~)most majority many best~effort at~times can would
-    some robust resistant
+    some robust resistant capable~of potential~to tendency~to
 """)
 _FIRM = cue(r"(?<!almost~)(?<!nearly~)(?<!not~)(?<!virtually~)(?:never|always) must under~(?:no|any)~circumstances?")
 _RARE = cue(r"""
@@ -24,7 +24,8 @@ _RARE = cue(r"""
 """)
 _WEAKNESS = cue("""
     regress(?:es|ed|ions?)? underperform* worse worsen* weak(?:er|est|ness|nesses)? struggl* shortcomings? degrad*
-    ^the~(?:drop|decline) vulnerable~to susceptible prone unfortunately down~from limitations? brittle gaps? too~often
+    ^the~(?:drop|decline) (?:bypass|circumvent|defeat)\\w*~(?:its|the~model's) vulnerable~to susceptible prone
+    unfortunately down~from limitations? brittle gaps? too~often
     undesir* lags?
 """)
 _MENDED = cue("(?<!harm~)reduc* resolved fixed improv* mitigated less fewer no~longer addressed eliminat*")

@@ -49,7 +49,7 @@ METHOD = cue(r"""
 """)
 # The mechanics of training, which are a claim only where the sentence says what they guard against.
 _RECIPE = cue("reward~(?:models?|signals?) RM SFT PPO DPO (?:demonstration|ranking|comparison)~data rubrics? weights")
-_GUARDS = cue("risks? protections? enforce* bug~bounty deployment")
+_GUARDS = cue("risks? protections? enforce* bug~bounty deployment flagged assurance mitigate")
 _WHAT_IS_TESTED = re.compile(r"(?i)models|safety|red.team|audit|external|independent|expert|assurance")
 _RAN_A_TEST = re.compile(r"(?i)\bwe (?:\w+ )?(?:ran|run|conduct\w*|perform\w*)\b")
 _WHAT_IS_MADE = re.compile(
@@ -75,13 +75,18 @@ _ANY_WORK = re.compile(
 )
 _IN_PLACE = cue(r"""
     (?:is|are)~in~place (?:was|were|been)~(?:\w+ly~)?(?:patched|fixed|remediated|deployed|added|mixed|implemented)
-    acceptable~use~policy
+    acceptable~use~policy (?:went|gone)~through our~safety~(?:work|approach|efforts|stack|strategy)
+    red~teaming~(?:is|was)~(?:\w+ly~)?(?:done|expanded|extended) we~(?:have~)?aimed~to
+""")
+_BY_PEOPLE = cue(r"""
+    (?:\w+ed|done|sent)~(?:by|to)~(?:[\w-]+~){0,2}(?:teams?|reviewers|moderators|experts|evaluators|auditors|specialists)
+    (?:groups|experts|institutes?|auditors|evaluators)~(?:were|was)~given
 """)
 
 
 def other_work(text: str, *, about_model: bool) -> str:
     """As `why_work`, for work that is told in a verb of its own."""
-    word = found(_ANY_WORK, text) or found(_IN_PLACE, text)
+    word = found(_ANY_WORK, text) or found(_IN_PLACE, text) or found(_BY_PEOPLE, text)
     on_subject = SAFETY.search(text) or _GUARDS.search(text) or (about_model and re.search(r"(?i)evaluat|test", text))
     if word and on_subject and not (METHOD.search(text) or is_recipe(text)):
         return f"it is about the vendor's own work: {word}"
