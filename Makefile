@@ -13,7 +13,7 @@ demo: install
 	$(BIN)/cardproof demo
 
 test: .venv/.installed-dev .venv-inspect/.installed
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from tests.support.endpoint import Endpoint
@@ -62,8 +63,11 @@ def demo_folder(cli, tmp_path_factory):
     """The real demo, run once. Copy it before changing it. CARDPROOF_TEST_DEMO names one to use instead."""
     if ready := os.environ.get("CARDPROOF_TEST_DEMO"):
         return Path(ready)
-    folder = tmp_path_factory.mktemp("demo")
-    cli("demo", "--out", folder)
+    shared = tmp_path_factory.getbasetemp()
+    folder = (shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared) / "demo"
+    with FileLock(folder.with_suffix(".lock")):
+        if not (folder / "report.html").exists():
+            cli("demo", "--out", folder)
     return folder
 
 

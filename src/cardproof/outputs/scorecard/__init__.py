@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from jinja2 import PackageLoader
 from markupsafe import Markup
 
 from cardproof.core import codec
 from cardproof.core.errors import InputError
 from cardproof.core.records.scorecard import Scorecard
 from cardproof.outputs.report import markdown
-from cardproof.outputs.report.templating import asset, content_policy, flattened, templates
+from cardproof.outputs.report.templating import asset, content_policy, templates
 from cardproof.outputs.scorecard import words
 
 FORMATS = ("html", "md", "json")
