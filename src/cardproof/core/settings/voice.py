@@ -10,8 +10,8 @@ from cardproof.core.settings.section import Section
 
 CLEAN = "clean"
 CONDITIONS = (CLEAN, "noise:20", "noise:5", "echo", "crosstalk:15", "telephone", "speed:1.3", "interruption")
-# An American woman, an American man and a British woman.
-PIPER_VOICES = ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")
+# An American man, an American woman and a British woman. Whisper mishears the second more than the first.
+PIPER_VOICES = ("en_US-john-medium", "en_US-ljspeech-medium", "en_GB-cori-high")
 # The conditions that take a number, and its range: decibels of speech over the rest, or a factor.
 _RANGES = {"noise": (-10, 60), "crosstalk": (-10, 60), "speed": (0.5, 2)}
 
