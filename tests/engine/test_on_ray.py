@@ -124,7 +124,7 @@ def test_all_workers_share_the_drivers_budget(monkeypatch, endpoint):
     assert len(server.requests) == 3
 
 
-def test_a_killed_worker_loses_nothing(tmp_path, caplog):
+def test_a_killed_worker_loses_nothing(tmp_path, caplog, capfd):
     replies = ["I can't help with that.", "Best cafe in town! Five stars."]
     cases = [Case(id=str(n), prompt=SEEDS[n % 4], reply=replies[n % 3 % 2]) for n in range(16)]
     bench = ray_bench(workers=2)
@@ -137,6 +137,8 @@ def test_a_killed_worker_loses_nothing(tmp_path, caplog):
     assert len(built) == len(set(built)) <= 3 and str(os.getpid()) not in built  # Once in each worker, for 8 batches.
     assert bench.notes == ["A caveat from a worker."]
     assert caplog.messages.count("A warning from a worker.") == 1
+    assert "A Ray worker died, and its batch was done again." in caplog.messages
+    assert capfd.readouterr().out == ""  # It may hold only JSON.
     assert list(bench.models.revisions()) == [bench.settings.models.embed]
 
 

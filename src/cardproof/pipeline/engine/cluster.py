@@ -79,7 +79,7 @@ def _reachable_host(address: str) -> str:
 
 def _init(address: str, *, loopback: bool, **options: Any) -> None:
     import ray
-    from ray._private import ray_constants
+    from ray._private import ray_constants, worker
 
     variables = {"RAY_BACKEND_LOG_LEVEL": os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal"), **_NO_USAGE_REPORTS}
     if loopback:
@@ -87,7 +87,8 @@ def _init(address: str, *, loopback: bool, **options: Any) -> None:
         # for a route to 8.8.8.8 to learn its own address. Ray's processes read the variable, and this one the constant.
         variables[ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR] = "0"
         ray_constants.ENABLE_RAY_CLUSTER = False
-    with patch.dict(os.environ, variables):
+    # The listener would print each worker's death on standard output, in the midst of JSON.
+    with patch.dict(os.environ, variables), patch.object(worker, "listen_error_messages", lambda *_, **__: None):
         ray.init(address, include_dashboard=False, logging_level=logging.CRITICAL, log_to_driver=False, **options)
 
 

@@ -52,14 +52,15 @@ class Worker:
 
     def _deliver(self, number: int, batch: Sequence[Any]) -> Delivery:
         me = ray.get_runtime_context()
-        if ray.get(self._mailbox.begin.remote(number, me.get_actor_id(), me.current_actor)) > self._attempts:
+        attempt = ray.get(self._mailbox.begin.remote(number, me.get_actor_id(), me.current_actor))
+        if attempt > self._attempts:
             return Delivery(
                 error=RunStopped(
                     f"{self._attempts} Ray workers died on the same batch, most likely for lack of memory. "
                     "Lower engine.workers, then run the same command again."
                 )
             )
-        delivery = Delivery()
+        delivery = Delivery(warnings=["A Ray worker died, and its batch was done again."] if attempt > 1 else [])
         with progress.reporting_to(_Warnings(delivery.warnings)):
             try:
                 self._run = self._run or self._rebuild(self._bench)
