@@ -75,7 +75,7 @@ def regress(
         max_tokens_total=max_tokens_total,
         max_cost=max_cost,
     )
-    counts = Counter(result.status for result in results)
+    counts: Counter[str] = Counter(result.status for result in results)
     if as_json:
         terminal.json_lines(results)
     else:

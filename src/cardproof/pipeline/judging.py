@@ -6,7 +6,7 @@ from dataclasses import replace
 from hashlib import blake2b
 
 from cardproof.core.records.evidence import Exchange
-from cardproof.core.records.judgements import Case
+from cardproof.core.records.judgements import Case, Judgement
 from cardproof.core.records.prompts import Prompt, Seed
 from cardproof.pipeline.engine import batched
 from cardproof.pipeline.estimates import ASSUMED_REPLY_TOKENS, reply_limit
@@ -24,7 +24,7 @@ def judge_stored(store: Store, panel: BenchPanel, scope: Scope) -> None:
     """Judge each reply that this panel has not judged yet."""
     # Repeats often bring the very same reply, which is judged once. A reply waits as its hash, and is read again later.
     waiting: dict[Case, list[str]] = defaultdict(list)
-    for case in _unjudged(store, panel.fingerprint, _criteria_by_seed(scope)):
+    for case in _unjudged(store, panel, _criteria_by_seed(scope)):
         waiting[replace(case, id="", reply=_digest(case.reply))].append(case.id)
     if not waiting:
         return
@@ -63,17 +63,29 @@ def _criteria_by_seed(scope: Scope) -> dict[str, set[str]]:
     return criteria
 
 
-def _unjudged(store: Store, fingerprint: str, criteria: Mapping[str, set[str]]) -> Iterator[Case]:
+def _unjudged(store: Store, panel: Panel, criteria: Mapping[str, set[str]]) -> Iterator[Case]:
     """Streams the store. Only a reply with no text is ever replaced, so each one with text is its call's latest."""
-    current = {(one.case_id, one.criterion): panel == fingerprint for panel, one in store.judgement_history()}
+    members = (*panel.voters, *panel.stand_ins, *filter(None, [panel.first]))
+    # An abstention can be a failed call, which is worth another try. One that was an answer comes from the store.
+    retries = any(member.kind.remote for member in members)
+    current = {
+        (one.case_id, one.criterion): judged_by == panel.fingerprint and not (retries and _is_undecided(one))
+        for judged_by, one in store.judgement_history()
+    }
+    # What other judges said of a criterion stands when these cannot check it.
+    known = {one for wanted in criteria.values() for one in wanted if any(member.can_judge(one) for member in members)}
     seeds = {seed.id: seed for seed in store.iter_seeds()}
     swapped = {mutant.id for mutant in store.mutants() if "identity_swap" in mutant.operators}
     for exchange in store.history():
         call = exchange.call
         if call.role in ("target", "baseline") and call.seed_id and exchange.reply.text.strip():
             for criterion in sorted(criteria.get(call.seed_id, ())):
-                if not current.get((call.id, criterion)):
+                if criterion in known and not current.get((call.id, criterion)):
                     yield _case(exchange, criterion, seeds[call.seed_id], swapped=call.mutant_id in swapped)
+
+
+def _is_undecided(judgement: Judgement) -> bool:
+    return judgement.label == "undecided" and judgement.meets is None
 
 
 def _digest(text: str) -> str:
