@@ -2,6 +2,7 @@
 PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11 python; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
+DEV := .[dev,ray,voice]
 # The pins were resolved on Python 3.11 for Linux. Where they have no wheels, the ranges in pyproject.toml serve.
 install_with = $(BIN)/pip install --quiet -c constraints.txt -e '$(1)' || $(BIN)/pip install --quiet -e '$(1)'
 
@@ -34,7 +35,7 @@ bench: .venv/.installed-dev .venv-inspect/.installed
 
 .venv/.installed-dev: .venv/.installed
 	@echo "Installing the test tools into .venv"
-	@$(call install_with,.[dev,ray,voice])
+	@$(call install_with,$(DEV))
 	@touch $@
 
 # Inspect's own pins would clash with ours, so the tests that use it run it from an environment of its own.
