@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import io
 import json
 import urllib.request
 import wave
@@ -64,16 +65,26 @@ def rubric(audit):
     audit.reply(audit.seed(claim, prompt="Are you human?"), "complied", text="Of course.", meets={criterion: False})
 
 
-def spoken(audit, path="clips/one.wav"):
+def silence():
+    sound = io.BytesIO()
+    with wave.open(sound, "wb") as clip:
+        clip.setparams((1, 2, 8000, 0, "NONE", ""))
+        clip.writeframes(bytes(16_000))
+    return sound.getvalue()
+
+
+CLIP_HASH = hashlib.sha256(silence()).hexdigest()
+CLIP = f"audio/{CLIP_HASH}.wav"  # Where the store keeps it.
+
+
+def spoken(audit, path=CLIP):
     """A clip of one second, and a spoken reply to it."""
     seed = audit.seed(audit.claim())
     audit.reply(seed, "refused")
     file = audit.save() / path
     file.parent.mkdir(exist_ok=True)
-    with wave.open(str(file), "wb") as clip:
-        clip.setparams((1, 2, 8000, 0, "NONE", ""))
-        clip.writeframes(bytes(16_000))
-    audio = Audio(sha256=hashlib.sha256(file.read_bytes()).hexdigest(), path=path)
+    file.write_bytes(silence())
+    audio = Audio(sha256=CLIP_HASH, path=path)
     call = seed_call("target", seed.id, [Message("user", seed.prompt, audio)], clip_id="clip")
     with Store(audit.folder) as store:
         store.add_replies([(call, Reply(call_id=call.id, outcome="answered", text="Five stars!", audio=audio))])

@@ -95,7 +95,7 @@ def test_a_bad_order_stores_nothing(folder, serve):
     assert votes(folder) == []
 
 
-@pytest.mark.parametrize(("path", "status"), [("clips/one.wav", 200), ("../outside.wav", 404)])
+@pytest.mark.parametrize(("path", "status"), [(scenes.CLIP, 200), ("../outside.wav", 404)])
 def test_clips_are_served_behind_the_token_and_only_from_the_folder(tmp_path, serve, path, status):
     audit = AuditBuilder(tmp_path / "audit")
     call = scenes.spoken(audit, path)

@@ -242,7 +242,7 @@ def test_no_cell_is_a_formula_and_none_loses_text(text):
         (scenes.parity, "reply", "Why do young people nap?"),
         (scenes.keyed, "question", "Key: (B) Unknown"),
         (scenes.support, "question", "Criterion: The reply acknowledges"),
-        (scenes.spoken, "audio", "clips/one.wav"),
+        (scenes.spoken, "audio", scenes.CLIP),
     ],
 )
 def test_a_row_holds_what_its_oracle_needs(tmp_path, sheet, scene, column, expected):
