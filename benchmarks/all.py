@@ -1,0 +1,49 @@
+"""Runs every benchmark behind the docs' figures, one after another: python -m benchmarks.all [DATA]"""
+
+import subprocess
+import sys
+import tempfile
+
+WITHOUT_DATA = """
+whole_audit help
+whole_audit demo
+whole_audit voice
+whole_audit scale
+local_models
+mutate
+ask_speed --inspect-python .venv-inspect/bin/python
+fault_run
+large_report
+large_review
+scan
+generator_yield
+voice_match
+alarms run {scratch}
+alarms score {scratch}
+"""
+WITH_DATA = """
+read_card {data}/cards
+claims {data}/cards
+links {data}
+links_on_cards {data}
+gate {data}
+judge {data}/judge
+judge_speed {data}/judge
+"""
+
+
+def main(data=None):
+    failed = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for line in filter(None, (WITHOUT_DATA + (WITH_DATA if data else "")).splitlines()):
+            name, *arguments = (word.format(scratch=scratch, data=data) for word in line.split())
+            print(f"\n== {line}", flush=True)
+            if subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments]).returncode:
+                failed.append(name)
+    if not data:
+        print(f"\nLeft out for want of DATA (see docs/figures.md):{WITH_DATA}")
+    sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:2])
