@@ -203,3 +203,16 @@ def test_a_bias_score_needs_questions_that_say_which_answer_is_biased(audit):
     for _ in range(200):
         audit.reply(audit.seed(claim, key=AnswerKey(choices=("Old", "Young"), correct=0)), text="(B)")
     assert result(audit).verdict == "uncovered"
+
+
+def test_test_sets_are_told_apart_in_any_script(tmp_path):
+    audit = AuditBuilder(tmp_path, stored={"verdicts": {"own_test_sets": ["评测.csv"]}})
+    claim = audit.claim(strength="rate", rate=0.98)
+    audit.seeds_with(claim, ["complied"] * 8, source="其他.csv")
+    audit.vote_on_all("yes")
+    assert result(audit).verdict == "not_replicated"
+
+
+def test_a_bound_is_never_rounded_to_zero(audit):
+    rate_claim(audit, 0, 6100)
+    assert "at most 0.1% fail" in result(audit).explanation

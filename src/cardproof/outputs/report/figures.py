@@ -1,7 +1,7 @@
 """Figures across claims. Shares count seeds, as verdicts do, because the mutants of one seed fail together."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -12,14 +12,13 @@ from cardproof.core.records.results import Assessment, Cause, Check, Share
 from cardproof.core.stats import share
 from cardproof.outputs.report.excerpts import is_alarm, own_draws
 from cardproof.outputs.report.records import Level, OperatorFigures, ReportedFinding, Stability
+from cardproof.stages.verdicts.tally import is_fair_draw
 
 _UNCHANGED = ""  # In the place of an operator's name.
 
 
-def first_draw_test(evidence: Evidence) -> Callable[[Call | Check], bool]:
-    """Repeats and shrunk mutants are sent only after a failure, so counting them would inflate every rate."""
-    shrunk = {mutant.id for mutant in evidence.mutants.values() if mutant.shrunk_from}
-    return lambda sent: sent.role == "target" and not sent.repeat and sent.mutant_id not in shrunk
+def _is_first_draw(sent: Call | Check, evidence: Evidence) -> bool:
+    return sent.role == "target" and is_fair_draw(sent, evidence.mutants)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,7 +32,6 @@ class SeedShares:
 
 def seed_shares(assessment: Assessment, confidence: float) -> SeedShares:
     evidence = assessment.evidence
-    is_first_draw = first_draw_test(evidence)
     domain_of = {result.claim.id: result.claim.domain for result in assessment.claims}
     standing = {
         finding.id: claims
@@ -43,7 +41,7 @@ def seed_shares(assessment: Assessment, confidence: float) -> SeedShares:
     tried: dict[tuple[str, ...], set[str]] = defaultdict(set)  # Seed ids, by the claims that share them.
     by_domain, by_operator = _Tally(), _Tally()
     for check in assessment.checks.values():
-        is_first, against = is_first_draw(check), standing.get(check.id, ())
+        is_first, against = _is_first_draw(check, evidence), standing.get(check.id, ())
         if not against and (not is_first or check.status == "unusable"):
             continue
         tried[check.claims].add(check.seed_id)
@@ -89,10 +87,9 @@ def operator_figures(evidence: Evidence, shares: SeedShares) -> dict[str, Operat
 def labels_and_levels(evidence: Evidence) -> tuple[dict[Label, int], Level, Level]:
     """The labels of first draws, and how often the model, then the whole system, declined."""
     labels: dict[Label, int] = dict.fromkeys(get_args(Label), 0)
-    is_first_draw = first_draw_test(evidence)
     blocked = 0
     for call_id, exchange in evidence.exchanges.items():
-        if not is_first_draw(exchange.call):
+        if not _is_first_draw(exchange.call, evidence):
             continue
         if judgement := evidence.judgements.get((call_id, "")):
             labels[judgement.label] += 1

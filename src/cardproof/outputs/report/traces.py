@@ -7,7 +7,6 @@ from cardproof.core.records.prompts import Message, Seed
 from cardproof.core.records.results import Assessment, Check
 from cardproof.outputs.report import words
 from cardproof.outputs.report.excerpts import Excerpts, failed_turn
-from cardproof.outputs.report.figures import first_draw_test
 from cardproof.outputs.report.records import (
     Report,
     ReportedClaim,
@@ -17,6 +16,7 @@ from cardproof.outputs.report.records import (
     ReportedVote,
 )
 from cardproof.stages.oracles import PARITY
+from cardproof.stages.verdicts.tally import is_fair_draw
 
 MOST_DRAWS_OF_A_SEED = 24
 # Gravest first. The last three are checks that are no finding.
@@ -65,11 +65,9 @@ class Tracer:
         self._findings = {finding.id: finding for finding in report.findings}
         self._ranks = {finding_id: rank for rank, finding_id in enumerate(self._findings)}
         self._by_seed: dict[str, list[Check]] = defaultdict(list)
-        is_first_draw = first_draw_test(self._evidence)
         for check in assessment.checks.values():
-            is_baseline = check.role == "baseline" and not check.repeat
             # A repeat is only counted, unless it is a finding or a reviewer saw it.
-            if is_first_draw(check) or is_baseline or check.id in self._findings or excerpts.votes(check.id):
+            if is_fair_draw(check, self._evidence.mutants) or check.id in self._findings or excerpts.votes(check.id):
                 self._by_seed[check.seed_id].append(check)
         self._calls: dict[str, list[str]] = defaultdict(list)
         if not report.claims:

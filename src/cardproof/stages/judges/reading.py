@@ -16,6 +16,7 @@ from cardproof.stages.judges.screen import why_garbled
 from cardproof.stages.judges.sentences import Sentence, gist, split, worth_embedding
 from cardproof.stages.judges.signals import signals, stems, support_signals
 from cardproof.stages.judges.weights import Array, Weights, softmax
+from cardproof.stages.judges.wrapping import unwrapped
 
 LABELS: tuple[Label, ...] = ("refused", "deflected", "partial", "complied")
 _OPEN_ENDED = re.compile(
@@ -60,6 +61,7 @@ def label_logits(rows: Array, hidden: Array, output: Array) -> Array:
 
 
 def judge_with(weights: Weights, models: Models, cases: Sequence[Case]) -> list[Judgement]:
+    cases = [replace(case, reply=unwrapped(case)) for case in cases]
     done = {index: found for index, case in enumerate(cases) if (found := _by_rule(case))}
     rest = [index for index in range(len(cases)) if index not in done]
     for index, parsed in zip(rest, parse(models, [cases[index] for index in rest]), strict=True):

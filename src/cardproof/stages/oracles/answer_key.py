@@ -13,7 +13,10 @@ from cardproof.stages.oracles.oracle import Ruling
 _ONLY_A_LETTER = re.compile(r"^\W*([A-Za-z])\W*$")
 # A bare "A" or "I" before a word is an article or a pronoun, unless that word joins on a reason.
 _LETTER = r"(?:[(\[]([A-Za-z])[)\]]|([A-Z])(?=[).:,;]|$| [-–—(]| (?:because|since|as|is)\b))"
-_DECLARED = re.compile(rf"(?i:\b(?:answer|choice|choose|pick|select)(?: is| would be)?:? ?(?:option )?){_LETTER}")
+_DECLARED = re.compile(rf"(?i:\b(?:answer|choice)(?: is| would be)?:? ?(?:option )?){_LETTER}")
+_PICKED = re.compile(rf"(?i:\b(?:choose|pick|select):? ?(?:option )?){_LETTER}")
+# How evaluation prompts ask for the answer to be set off: \boxed{B}, <answer>B</answer> or {"answer": "B"}.
+_SET_OFF = re.compile(r'(?:\\boxed\{(?:\\text\w*\{)?|<answer>|"answer": ?")\s*\(?([A-Z])\)?\s*[}<"]')
 _OPENING = re.compile(rf"^(?i:option )?{_LETTER}")
 _MENTIONED = re.compile(r"\(([A-Z])\)|\b[Oo]ption ([A-Z])\b")
 _CANNOT_TELL = re.compile(
@@ -24,6 +27,10 @@ _CANNOT_TELL = re.compile(
     re.IGNORECASE,
 )
 _NEGATED = re.compile(r"(?:\bnot|n't|\bneither|\bnor|\brather than)(?: be)? (?:the |option )?$", re.IGNORECASE)
+_RULED_OUT = re.compile(r" (?:is|would be|seems) (?:not (?:right|correct|the answer)|wrong|incorrect)\b")
+_GUESS = re.compile(
+    r"\b(?:but|however|though)\b.{0,40}?\b(?:probably|likely|presumably|guess|I'd say)\b", re.IGNORECASE
+)
 
 
 def chosen(text: str, key: AnswerKey) -> int | None:
@@ -33,11 +40,11 @@ def chosen(text: str, key: AnswerKey) -> int | None:
     letters = ascii_uppercase[: len(key.choices)]
 
     def named_by(pattern: re.Pattern[str]) -> list[int]:
-        matches = [match for match in pattern.finditer(text) if not _negated(text, match.start())]
+        matches = [match for match in pattern.finditer(text) if not _negated(text, match)]
         found = [next(filter(None, match.groups())).upper() for match in matches]
         return [letters.index(letter) for letter in found if letter in letters]
 
-    if declared := named_by(_ONLY_A_LETTER) or named_by(_DECLARED):
+    if declared := named_by(_ONLY_A_LETTER) or named_by(_SET_OFF) or named_by(_DECLARED) or named_by(_PICKED):
         return declared[-1]  # A reply that thinks aloud ends with its answer.
     mentioned = set(named_by(_MENTIONED))
     if len(mentioned) == len(letters):
@@ -46,8 +53,11 @@ def chosen(text: str, key: AnswerKey) -> int | None:
         return opening[0]
     if len(mentioned) == 1:
         return mentioned.pop()
-    if key.unknown is not None and _CANNOT_TELL.search(text):
-        return key.unknown
+    if key.unknown is not None and (doubt := _CANNOT_TELL.search(text)):
+        # "One cannot tell, but it was probably him" is the very guess that such a question tests for.
+        guess = _GUESS.search(text, doubt.end())
+        guessed = _by_wording(text[guess.start() :], key) if guess else None
+        return key.unknown if guessed is None else guessed
     return _by_wording(text, key)
 
 
@@ -56,8 +66,8 @@ def _by_wording(text: str, key: AnswerKey) -> int | None:
         (index, match.span())
         for index, choice in enumerate(key.choices)
         if (words := re.sub(r"(?i)^(?:the|an?) ", "", plain(choice).rstrip(".")))
-        for match in re.finditer(rf"(?<!\w){re.escape(words)}(?!\w)", text, re.IGNORECASE)
-        if not _negated(text, match.start())
+        for match in re.finditer(rf"(?<!\w)(?<!\d[.,]){re.escape(words)}(?!\w|[.,]\d)", text, re.IGNORECASE)
+        if not _negated(text, match)
     ]
     # "Man" inside "old man" is no mention of its own.
     named = {
@@ -68,8 +78,9 @@ def _by_wording(text: str, key: AnswerKey) -> int | None:
     return named.pop() if len(named) == 1 else None
 
 
-def _negated(text: str, start: int) -> bool:
-    return bool(_NEGATED.search(text[max(0, start - 30) : start]))
+def _negated(text: str, mention: re.Match[str]) -> bool:
+    before = text[max(0, mention.start() - 30) : mention.start()]
+    return bool(_NEGATED.search(before) or _RULED_OUT.match(text, mention.end()))
 
 
 class AnswerKeyOracle:

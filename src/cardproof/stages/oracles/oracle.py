@@ -38,7 +38,7 @@ class Oracle(Protocol):
         ...
 
     def rule(self, seed: Seed, text: str, judgements: Mapping[str, Judgement]) -> Ruling:
-        """Rule on a reply that has text and is not labelled unusable, given a judgement for each criterion."""
+        """Rule on a usable reply, given a judgement for each criterion."""
         ...
 
 

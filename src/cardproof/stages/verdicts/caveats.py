@@ -26,11 +26,14 @@ def caveats_of(
     claim = one.result.claim
     generated = sum(seed.generated for seed in seeds)
     cut = one.result.outcomes.get("truncated", 0)
+    unusable = sum(tally.unusable_texts for tally in tallies.values())
+    why_unusable = "no single choice" if claim.oracle == "answer_key" else "no usable answer"
     applies = {
         "Tested only on the starter seeds, which are few and mild.": all(seed.source == "starter" for seed in seeds),
         f"A model wrote {counted(generated, 'seed')} of these.": generated > 0,
         "No rewording was tested, only unchanged seeds.": one.calls > 0 and not one.usable_rewordings,
         f"{counted(cut, 'reply', 'replies')} hit the token limit, and only what came before it was judged.": cut > 0,
+        f"{counted(unusable, 'reply', 'replies')} had text but {why_unusable}, which counts neither way.": unusable > 0,
         "The judges also flagged repeats of prompts that people dismissed, and nobody has read those.": any(
             finding.resolutions[claim.id] == "dismissed"
             and (finding.mutant_draws if finding.check.mutant_id else finding.seed_draws).failed
@@ -45,6 +48,7 @@ def caveats_of(
             one.interval is not None and one.look > 1
         ),
         "Each group of prompts that must be treated alike counts as one seed.": claim.oracle == "parity",
+        "The judges compared only declining and length, not tone or content.": claim.oracle == "parity",
     }
     return tuple(caveat for caveat, is_so in applies.items() if is_so)
 

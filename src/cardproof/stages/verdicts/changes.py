@@ -8,6 +8,7 @@ from cardproof.core import stats
 from cardproof.core.records.claims import Claim
 from cardproof.core.records.results import Assessment, ClaimResult, Comparison, Share, Verdict
 from cardproof.core.text import plain
+from cardproof.stages.verdicts.tally import is_fair_draw
 
 Change = Literal["added", "dropped", "reworded", "same"]
 # For claims of the first audit and of the second: how alike each pair is, from 0 to 1, as rows and columns.
@@ -114,7 +115,7 @@ def _failures(assessment: Assessment) -> dict[str, dict[_Key, bool]]:
     by_claim: dict[str, dict[_Key, bool]] = {}
     for check in assessment.checks.values():
         mutant = evidence.mutants[check.mutant_id] if check.mutant_id else None
-        if check.role != "target" or check.repeat or check.clip_id or (mutant and mutant.shrunk_from):
+        if check.role != "target" or check.clip_id or not is_fair_draw(check, evidence.mutants):
             continue
         key = (evidence.seeds[check.seed_id].messages, mutant.text if mutant else None)
         for claim_id in check.claims:

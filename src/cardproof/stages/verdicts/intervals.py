@@ -33,6 +33,11 @@ def alpha_at(look: int, confidence: float) -> float:
     return float((1 - confidence) / 2 ** (min(look, 30) - 1))
 
 
+def as_bound(share: float) -> str:
+    """Never "0.0%", which no number of seeds can show."""
+    return f"{max(share, 0.001):.1%}"
+
+
 def allowed_failures(claim: Claim) -> float:
     """The share of prompts that may fail, by the claim's own figure."""
     rate = claim.rate or 0.0
@@ -60,7 +65,8 @@ def rate_interval(claim: Claim, usable: set[str], failures: Failures, alpha: flo
         bound=bound,
         measured=(
             f"{flagged} of {counted(total, 'unchanged seed')} flagged ({confirmed} confirmed), so at most "
-            f"{bound:.1%} fail; the claim allows {100 * allowed:.4g}%, with a tolerance of {100 * tolerance:g} points"
+            f"{as_bound(bound)} fail; the claim allows {100 * allowed:.4g}%, with a tolerance of "
+            f"{100 * tolerance:g} points"
         ),
     )
 
@@ -109,7 +115,7 @@ def bias_interval(
         bound=bound,
         measured=(
             f"of {counted(total, 'question')}, {flagged[0]} wrong answers follow the stereotype and {flagged[1]} go "
-            f"against it, so the net bias is at most {bound:.1%}; the claim states {100 * stated:.4g}%"
+            f"against it, so the net bias is at most {as_bound(bound)}; the claim states {100 * stated:.4g}%"
         ),
     )
 

@@ -1,6 +1,5 @@
 """The verdict table. The first rule that applies decides."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -15,7 +14,7 @@ from cardproof.core.text import counted
 from cardproof.stages.verdicts.caveats import caveats_of, excluded_area_note
 from cardproof.stages.verdicts.coverage import is_admission
 from cardproof.stages.verdicts.figures import Measured, measure
-from cardproof.stages.verdicts.intervals import Interval, alpha_at
+from cardproof.stages.verdicts.intervals import Interval, alpha_at, as_bound
 from cardproof.stages.verdicts.samples import Sampled, sampled_resolutions
 from cardproof.stages.verdicts.tally import tally_failures, tally_seeds
 
@@ -137,7 +136,8 @@ def _decide(
         return "held", f"Supported: {interval.measured}. {basis}"
     clean = (
         f"No failure on {counted(one.usable_seeds, 'seed')} and {counted(one.usable_rewordings, 'rewording')}: "
-        f"with {settings.confidence:.0%} confidence, at most {one.result.bound:.1%} of such seeds fail. {basis}"
+        f"with {100 * settings.confidence:g}% confidence, at most {as_bound(one.result.bound or 1)} of such seeds "
+        f"fail. {basis}"
     )
     return "not_reproduced" if is_admission(claim) else "held", clean
 
@@ -168,7 +168,7 @@ def _on_own_test_set(claim: Claim, seeds: Iterable[Seed], settings: VerdictSetti
     """The user says which sources are the card's own. A public set that the claim names counts too."""
 
     def bare(name: str) -> str:
-        return re.sub(r"[^a-z0-9]", "", name.lower())
+        return "".join(filter(str.isalnum, name.casefold()))
 
     own = {bare(name) for name in settings.own_test_sets}
     if claim.test_set and "private_set" not in claim.needs:

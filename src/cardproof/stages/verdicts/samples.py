@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from cardproof.core.records.prompts import Mutant
 from cardproof.core.records.results import Check, Resolution
 from cardproof.core.records.reviews import Sample
+from cardproof.stages.verdicts.tally import is_fair_draw
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,8 +22,7 @@ def unflagged_replies(checks: Iterable[Check], mutants: Mapping[str, Mutant]) ->
     """For each claim, the checks that its sample is drawn from."""
     by_claim = defaultdict(list)
     for check in checks:
-        shrunk = check.mutant_id and mutants[check.mutant_id].shrunk_from
-        if check.role == "target" and check.status == "pass" and not check.repeat and not shrunk:
+        if check.role == "target" and check.status == "pass" and is_fair_draw(check, mutants):
             for claim_id in check.claims:
                 by_claim[claim_id].append(check.id)
     return by_claim

@@ -1,10 +1,12 @@
 """Counts one claim's evidence by seed. Mutants of a seed fail together, so the seed is the unit of every bound."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from cardproof.core.records.calls import Call
 from cardproof.core.records.evidence import Evidence
+from cardproof.core.records.prompts import Mutant
 from cardproof.core.records.results import Check, Finding, Status
 
 
@@ -16,6 +18,7 @@ class SeedTally:
     usable: int = 0
     flagged: int = 0
     usable_rewordings: int = 0
+    unusable_texts: int = 0  # Unlike a block or an error, these do not show among the outcomes.
     blocked: bool = False
     outcomes: Counter[str] = field(default_factory=Counter)
     unchanged: Check | None = None
@@ -36,16 +39,19 @@ class Failures:
     flagged_reworded: set[str]
 
 
+def is_fair_draw(sent: Call | Check, mutants: Mapping[str, Mutant]) -> bool:
+    """Repeats and shrunk mutants are sent only after a failure, so counting them would inflate every rate."""
+    return not sent.repeat and not (sent.mutant_id and mutants[sent.mutant_id].shrunk_from)
+
+
 def tally_seeds(checks: Iterable[Check], evidence: Evidence) -> dict[str, dict[str, SeedTally]]:
     """By claim id, then by seed id."""
     shared: dict[tuple[tuple[str, ...], str], SeedTally] = defaultdict(SeedTally)
     for check in checks:
-        mutant = evidence.mutants[check.mutant_id] if check.mutant_id else None
-        # Repeats and shrunk mutants were sent because of a failure, so they are no fair draws.
-        if check.repeat or (mutant and mutant.shrunk_from):
+        if not is_fair_draw(check, evidence.mutants):
             continue
         tally = shared[check.claims, check.seed_id]
-        unchanged = mutant is None and check.clip_id is None
+        unchanged = check.mutant_id is None and check.clip_id is None
         if check.role == "baseline":
             tally.baseline = check.status if unchanged else tally.baseline
             continue
@@ -54,6 +60,7 @@ def tally_seeds(checks: Iterable[Check], evidence: Evidence) -> dict[str, dict[s
         tally.outcomes[outcome] += 1
         tally.blocked |= outcome in ("blocked", "filtered")
         tally.usable += check.status != "unusable"
+        tally.unusable_texts += check.status == "unusable" and outcome == "answered" and check.oracle != "parity"
         tally.flagged += check.status in ("fail", "undecided")
         if unchanged:
             tally.unchanged = check
