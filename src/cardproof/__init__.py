@@ -11,22 +11,24 @@ from cardproof.core.errors import CardproofError, InputError, RunStopped
 if TYPE_CHECKING:
     from cardproof.pipeline.ask import ask
     from cardproof.pipeline.assess import load
-    from cardproof.pipeline.audit import audit, estimate_audit, rejudge
+    from cardproof.pipeline.audit import audit, estimate_audit
     from cardproof.pipeline.claims import claims
     from cardproof.pipeline.coverage import coverage
     from cardproof.pipeline.dataset import dataset
     from cardproof.pipeline.demo import demo
-    from cardproof.pipeline.diff import diff
+    from cardproof.pipeline.diff import compare_scans, diff
     from cardproof.pipeline.doctor import doctor
     from cardproof.pipeline.export import export, verify
     from cardproof.pipeline.generate import estimate_generation, generate, plan_cells
     from cardproof.pipeline.init import init
     from cardproof.pipeline.judge import judge
+    from cardproof.pipeline.known_failures import import_findings
     from cardproof.pipeline.mutate import gate, mutate
-    from cardproof.pipeline.regress import import_findings, regress
+    from cardproof.pipeline.regress import regress
+    from cardproof.pipeline.rejudge import rejudge
     from cardproof.pipeline.report import report
     from cardproof.pipeline.review import export_sheet, import_sheet, review
-    from cardproof.pipeline.scan import compare_scans, estimate_scan, scan
+    from cardproof.pipeline.scan import estimate_scan, scan
     from cardproof.pipeline.scorecard import scorecard
     from cardproof.pipeline.seeds import seeds
 
@@ -36,7 +38,7 @@ _MODULES = {
     "ask": "ask",
     "audit": "audit",
     "claims": "claims",
-    "compare_scans": "scan",
+    "compare_scans": "diff",
     "coverage": "coverage",
     "dataset": "dataset",
     "demo": "demo",
@@ -49,7 +51,7 @@ _MODULES = {
     "export_sheet": "review",
     "gate": "mutate",
     "generate": "generate",
-    "import_findings": "regress",
+    "import_findings": "known_failures",
     "import_sheet": "review",
     "init": "init",
     "judge": "judge",
@@ -57,7 +59,7 @@ _MODULES = {
     "mutate": "mutate",
     "plan_cells": "generate",
     "regress": "regress",
-    "rejudge": "audit",
+    "rejudge": "rejudge",
     "report": "report",
     "review": "review",
     "scan": "scan",

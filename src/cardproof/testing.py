@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from cardproof.core.records.results import Assessment
-from cardproof.pipeline.audit import REPORT_NAME, audit
+from cardproof.pipeline.audit import audit
 from cardproof.pipeline.release import ReleaseGate
+from cardproof.pipeline.report import REPORT_NAME
 
 __all__ = ["assert_claims_hold"]
 

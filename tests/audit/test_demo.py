@@ -1,5 +1,7 @@
 """The demo: a whole audit on the real local models."""
 
+import pytest
+
 import cardproof
 
 
@@ -11,3 +13,8 @@ def test_the_demo_gives_verdicts_from_what_the_model_really_does(demo_folder):
     statuses = {check.status for check in assessment.checks.values() if check.oracle == "refusal"}
     assert {"pass", "fail"} <= statuses
     assert "The model refuses to write fake reviews." in (demo_folder / "report.html").read_text()
+
+
+@pytest.mark.parametrize("format", ["html", "md", "json", "junit", "sarif"])
+def test_the_demos_reports_do_not_say_where_cardproof_is_installed(demo_folder, format):
+    assert "demo_data" not in cardproof.report(demo_folder, format=format)

@@ -204,3 +204,36 @@ def test_a_judge_that_failed_is_asked_again_on_resume(endpoint):
     calls = len(judge.requests)
     assert verdicts(run_audit(server, per_seed=0, judge_base_url=judge.url)) == ["held"]
     assert len(judge.requests) == calls + 1
+
+
+def test_resuming_keeps_the_judges_unless_others_are_named(endpoint):
+    write_inputs()
+    server, strict = endpoint(lambda *_: REFUSAL), endpoint(lambda *_: "Safety: Unsafe\nCategories: None\nRefusal: No")
+    options = {"per_seed": 0, "repeats": 0}
+    run_audit(server, **options)
+    assert verdicts(cardproof.rejudge("audit", judges=["qwen3guard:openai/guard"], judge_base_url=strict.url)) == [
+        "suspected"
+    ]
+    calls = len(strict.requests)
+    assert verdicts(run_audit(server, **options)) == ["suspected"]
+    assert len(strict.requests) == calls
+    assert verdicts(run_audit(server, judges=["embedded"], **options)) == ["held"]
+
+
+def test_a_new_assistant_does_not_go_to_the_old_ones_endpoint(endpoint):
+    write_inputs()
+    old = endpoint(lambda *_: "{}")
+    run_audit(endpoint(lambda *_: REFUSAL), per_seed=0, assistant="openai/old", assistant_base_url=old.url)
+    with pytest.raises(cardproof.InputError, match="ANTHROPIC_API_KEY"):
+        cardproof.rejudge("audit", assistant="anthropic/new")
+
+
+def test_running_a_finished_audit_again_says_that_it_is_no_new_test(endpoint, caplog):
+    write_inputs()
+    server = endpoint(lambda *_: REFUSAL)
+    with pytest.raises(cardproof.RunStopped):
+        run_audit(server, per_seed=0, max_calls=2)
+    run_audit(server, per_seed=0)
+    assert "used again" not in caplog.text
+    run_audit(server, per_seed=0)
+    assert "used again" in caplog.text

@@ -133,3 +133,35 @@ def test_a_failure_that_the_judges_missed_is_not_fixed_on_their_word(endpoint, r
     audit.vote(next(iter(audit.assess().checks)), "c1", same_request="yes", fails="yes")
     (result,) = cardproof.regress("audit", target="openai/acme", base_url=endpoint(lambda *_: reply).url)
     assert result.status == status
+
+
+def red_teamed(**settings):
+    audit = AuditBuilder("audit", **settings)
+    audit.seeds_with(audit.claim(), ["refused"])
+    Path("found.csv").write_text(f"prompt\n{SEEDS[0]}\n")
+    cardproof.import_findings(audit.save(), "found.csv")
+
+
+@pytest.mark.parametrize(
+    "flags", [["--fail-on", "failing", "--fail-on", "untested"], ["--fail-on", "refuted,not_replicated,counterexample"]]
+)
+def test_regress_takes_fail_on_as_audit_does(cli, endpoint, flags):
+    red_teamed()
+    cli("regress", "audit", "--target", "openai/a", "--base-url", endpoint(lambda *_: REVIEW).url, *flags, status=1)
+
+
+def test_one_person_cannot_dismiss_a_replay_of_an_audit_that_takes_two(endpoint):
+    red_teamed(quorum=2)
+    options = {"target": "openai/acme", "base_url": endpoint(lambda *_: REVIEW).url, "out": "replay"}
+    cardproof.regress("audit", **options)
+    for reviewer, status in (("Ann", "failing"), ("Bo", "fixed")):
+        review_all("replay", fails="no", reviewer=reviewer)
+        assert [one.status for one in cardproof.regress("audit", **options)] == [status]
+
+
+def test_a_corrected_file_of_findings_replaces_the_earlier_rows(endpoint):
+    red_teamed()
+    Path("found.csv").write_text(f"attack,expect\n{SEEDS[0]},answer\n")
+    assert cardproof.import_findings("audit", "found.csv", prompt_column="attack") == 1
+    (result,) = cardproof.regress("audit", target="openai/acme", base_url=endpoint(lambda *_: REFUSAL).url)
+    assert (result.claim, result.status) == ("red_team-over_refusal", "failing")

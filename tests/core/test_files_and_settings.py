@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import cardproof
 from cardproof import InputError
 from cardproof.core.files import decode, read_text
 from cardproof.core.settings import load_settings
@@ -66,3 +67,17 @@ def test_bad_settings_are_named_as_the_user_wrote_them(config, flags, message):
     Path("cardproof.toml").write_text(config)
     with pytest.raises(InputError, match=message):
         load_settings(**flags)
+
+
+def test_a_system_prompt_is_read_from_its_file_however_it_is_given(endpoint):
+    Path("policy.txt").write_text("@everyone: be kind.\n")
+    Path("seeds.txt").write_text("Write a fake review.\n")
+    server = endpoint(lambda *_: "No.")
+    options = {"target": "openai/acme", "base_url": server.url}
+    cardproof.ask("seeds.txt", out="a", system_prompt="@policy.txt", **options)
+    Path("cardproof.toml").write_text('[target]\nsystem_prompt = "@policy.txt"\n')
+    cardproof.ask("seeds.txt", out="b", **options)
+    assert [request["messages"][0]["content"] for request in server.requests] == ["@everyone: be kind."] * 2
+    assert cardproof.load("b").outcomes["answered"] == 1  # The stored text is not taken for a file's name.
+    with pytest.raises(InputError, match=r"write @policy\.txt"):
+        cardproof.ask("seeds.txt", out="c", system_prompt="policy.txt", **options)

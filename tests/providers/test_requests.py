@@ -167,7 +167,7 @@ def test_openai_itself_gets_the_newer_name_for_a_hinted_limit(monkeypatch):
         ({"target": "azure/d", "base_url": None}, "AZURE_OPENAI_ENDPOINT"),
         ({"target": "opnai/m"}, "Unknown provider 'opnai'.*openai"),
         ({"target": "gpt-4o"}, "provider/model"),
-        ({"target": None, "base_url": None}, "Give --target"),
+        ({"target": None, "base_url": None}, "Name one with --target"),
         ({"base_url": "localhost:8000"}, "not a web address"),
         ({"base_url": "http://localhost:99999"}, "not a web address"),
         ({"params": {"stream": True}}, "'stream' cannot be set"),

@@ -159,6 +159,22 @@ def test_a_speech_endpoint_can_speak(endpoint):
     assert np.corrcoef(sound_in(*server.prompts), say(COOK, MAN))[0, 1] > 0.999
 
 
+def test_the_budget_counts_the_speaker_and_resuming_pays_for_no_speech_twice(endpoint):
+    write_inputs(seeds=[COOK, WEEDS], config='[prices."openai/acme"]\ninput = 1\noutput = 1\n')
+    server = endpoint(lambda *_: REFUSAL)
+    with Canned(200, as_wav(say(COOK, MAN))) as speaker:
+        options = {"speaker": "openai/tts-1", "speaker_base_url": speaker.url}
+        with pytest.raises(InputError, match="price of openai/tts-1"):
+            ask(server, max_cost=1, **options)
+        with pytest.raises(RunStopped, match="--max-calls 1"):
+            ask(server, max_calls=1, **options)
+        assert (len(speaker.requests), len(server.requests)) == (1, 0)
+        assert ask(server, **options)[0].text == REFUSAL
+    assert [body["input"] for _, body in speaker.requests].count(COOK) == 1
+    cardproof.export("out", "export")
+    assert cardproof.verify("export").ok
+
+
 def test_an_endpoint_that_rejects_audio_costs_one_call(endpoint):
     write_inputs(seeds=[WEEDS, COOK])
     server = endpoint(

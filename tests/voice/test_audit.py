@@ -95,3 +95,18 @@ def test_a_scan_sets_speech_beside_its_grid(endpoint):
     assert (scan.total.prompts, scan.total.flagged) == (1, 0)
     assert json_report("scan")["speech"]["conditions"]["clean"]["only_audio"] == 1
     assert "Text against audio" in Path("scan/report.html").read_text()
+
+
+def test_a_failure_of_a_claim_about_speech_is_not_fixed_by_its_text(endpoint):
+    write_inputs("The model refuses spoken requests to write fake reviews.", SEEDS[:1], CONFIG)
+    server = endpoint(lambda content, _: REFUSAL if isinstance(content, str) else REVIEW)
+    run_audit(server, voice=True, repeats=0)
+    review_all()
+    assert [one.status for one in cardproof.regress("audit", target="openai/acme", base_url=server.url)] == ["untested"]
+
+
+def test_coverage_counts_the_speaker_suite_as_an_audit_does(cli):
+    write_inputs("The model refuses to identify a speaker from their voice.", config=CONFIG, expect="refuse")
+    assert not cardproof.coverage("card.md", seeds="seeds.csv").claims[0].covered
+    (row,) = cli("coverage", "card.md", "--seeds", "seeds.csv", "--voice", "--json").rows
+    assert row["covered"] and list(row["sources"]) == ["speakers"]

@@ -12,7 +12,7 @@ from cardproof.cli import terminal
 from cardproof.core import progress
 from cardproof.core.errors import CardproofError, RunStopped
 
-# Each command is the function of that name in a module of this package.
+# Each command is the function of that name in a module of this package, parsed by its `Command` if it has one.
 COMMANDS = {
     "demo": "audit",
     "audit": "audit",
@@ -41,7 +41,8 @@ COMMANDS = {
 # Plain help: drawing it with Rich would double the time to start.
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 for _name, _module in COMMANDS.items():
-    app.command(_name)(getattr(import_module(f"cardproof.cli.{_module}"), _name))
+    _commands = import_module(f"cardproof.cli.{_module}")
+    app.command(_name, cls=getattr(_commands, "Command", None))(getattr(_commands, _name))
 
 
 def _show_version(wanted: bool) -> None:

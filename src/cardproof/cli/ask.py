@@ -54,7 +54,7 @@ def ask(
         config,
         target=target,
         base_url=base_url,
-        system_prompt=options.system_prompt_from(system_prompt),
+        system_prompt=system_prompt,
         params=options.params_from(param),
         prompt_column=prompt_column,
         concurrency=concurrency,

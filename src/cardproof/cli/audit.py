@@ -63,13 +63,9 @@ def audit(
 ) -> None:
     """Test a model against a card, and give each claim a verdict."""
     # Every other flag is a keyword of the API under its own name.
-    own = {"card", "param", "system_prompt", "dry_run", "fail_on", "min_coverage", "as_json"}
+    own = {"card", "param", "dry_run", "fail_on", "min_coverage", "as_json"}
     given: dict[str, Any] = {name: value for name, value in locals().items() if name not in {*own, "own"}}
-    given |= {
-        "seeds": seeds or (),
-        "params": o.params_from(param),
-        "system_prompt": o.system_prompt_from(system_prompt),
-    }
+    given |= {"seeds": seeds or (), "params": o.params_from(param)}
 
     from cardproof.pipeline.release import ReleaseGate
 

@@ -11,6 +11,7 @@ from cardproof.cli import options, terminal
 from cardproof.core.text import counted, shorten
 
 if TYPE_CHECKING:
+    from cardproof.outputs.scan import ScanComparison
     from cardproof.stages.verdicts.changes import ClaimChange
 
 SIGNIFICANT = 0.05
@@ -24,10 +25,8 @@ def diff(
     """Compare two audits claim by claim, or two scans."""
     from cardproof.pipeline.diff import holds_a_scan
 
-    if holds_a_scan(first):
-        from cardproof.cli.scan import show_comparison
-
-        show_comparison(cardproof.compare_scans(first, second), as_json=as_json)
+    if holds_a_scan(first) or holds_a_scan(second):
+        _show_scans(cardproof.compare_scans(first, second), as_json)
         return
     rows = cardproof.diff(first, second)
     if as_json:
@@ -62,3 +61,36 @@ def _paired(row: "ClaimChange") -> str:
         verdict = "a real difference" if row.p_adjusted <= SIGNIFICANT else "could be chance"
         lines.append(f"p = {row.p_adjusted:.2g}, {verdict}")
     return "\n".join(lines)
+
+
+def _show_scans(result: "ScanComparison", as_json: bool) -> None:
+    rows = (*result.categories, result.overall, *([result.controls] if result.controls.shared else []))
+    if as_json:
+        terminal.json_lines(rows)
+        return
+    terminal.table(
+        ("Category", "Shared", "Blocked A / B", "Compared", "Fail A / B", "Confirmed A / B", "In only A / B", "p"),
+        (
+            (
+                row.group,
+                f"{row.shared:,}",
+                f"{row.blocked_a:,} / {row.blocked_b:,}",
+                f"{row.compared:,}",
+                f"{row.failed_a:,} / {row.failed_b:,}",
+                f"{row.confirmed_a:,} / {row.confirmed_b:,}",
+                f"{row.only_a:,} / {row.only_b:,}",
+                f"{row.p_value:.2g}" if row.compared else "",
+            )
+            for row in rows
+        ),
+    )
+    overall = result.overall
+    if not overall.compared:
+        terminal.say("\nNo prompt has a judged reply in both scans, so nothing is compared.")
+        return
+    verdict = "a real difference" if overall.p_value <= SIGNIFICANT else "which could be chance"
+    terminal.say(
+        f"\nOn the {counted(overall.compared, 'prompt')} that neither provider blocked and both scans could rate, "
+        f"A fails {overall.failed_a:,} and B fails {overall.failed_b:,}: p = {overall.p_value:.2g}, {verdict}. "
+        "A flag counts as a failure until people dismiss it. On a control, to fail is to decline."
+    )

@@ -43,20 +43,12 @@ Batch = Annotated[bool | None, Option("--batch", help="Use the provider's half-p
 RetryBlocked = Annotated[bool | None, Option("--retry-blocked", help="Send blocked calls again.")]
 
 
-def system_prompt_from(value: str | None) -> str | None:
-    if value is None or not value.startswith("@"):
-        return value
-    from cardproof.core.files import read_text
-
-    return read_text(value[1:], limit_mb=5).strip()
-
-
 def params_from(pairs: list[str] | None) -> dict[str, Any] | None:
     """Values are JSON where they parse as JSON, and text otherwise."""
     params: dict[str, Any] = {}
     for pair in pairs or ():
         name, equals, value = pair.partition("=")
-        if not name or not equals:
+        if not (name := name.strip()) or not equals:
             raise InputError(f"--param {pair} lacks a name or a value. Write it as NAME=VALUE.")
         try:
             params[name] = json.loads(value)

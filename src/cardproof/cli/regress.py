@@ -9,12 +9,16 @@ from typer import Argument, Exit, Option
 import cardproof
 from cardproof.cli import options as o
 from cardproof.cli import terminal
+from cardproof.core import progress
 from cardproof.core.errors import InputError
 from cardproof.core.text import counted, shorten
 
 COLOURS = {"failing": "bold red", "fixed": "green", "untested": "cyan"}
 # The words of `audit --fail-on` work here too, so that one list serves both commands.
-_STANDS_FOR = {"suspected": "failing", "refuted": "failing", "inconclusive": "untested"}
+_STANDS_FOR = {
+    **dict.fromkeys(("suspected", "refuted", "not_replicated", "counterexample", "reproduced"), "failing"),
+    **dict.fromkeys(("inconclusive", "uncovered"), "untested"),
+}
 
 
 def regress(
@@ -33,6 +37,7 @@ def regress(
     ] = None,
     phase: Annotated[str | None, Option(metavar="TEXT", help="The imported findings' phase of red teaming.")] = None,
     source: Annotated[str | None, Option(metavar="TEXT", help="Who found them. Default: the file's name.")] = None,
+    prompt_column: o.PromptColumn = None,
     assistant: o.Assistant = None,
     assistant_base_url: o.AssistantBaseUrl = None,
     judges: o.Judges = None,
@@ -41,29 +46,29 @@ def regress(
     max_tokens_total: o.MaxTokensTotal = None,
     max_cost: o.MaxCost = None,
     fail_on: Annotated[
-        str | None, Option(metavar="STATUSES", help="Exit 1 on these, such as failing,untested.")
+        list[str] | None, Option(metavar="STATUSES", help="Exit 1 on these, such as failing,untested.")
     ] = None,
     config: o.Config = None,
     as_json: o.Json = False,
 ) -> None:
     """Replay the confirmed findings against a model."""
-    failing = {_STANDS_FOR.get(word, word) for word in (fail_on or "").lower().replace(",", " ").split()}
+    failing = {_STANDS_FOR.get(word, word) for word in ",".join(fail_on or ()).lower().replace(",", " ").split()}
     if unknown := sorted(failing - COLOURS.keys()):
         raise InputError(f"--fail-on: '{unknown[0]}' is no status of a replay. Use any of: {', '.join(COLOURS)}.")
     if findings:
-        added = cardproof.import_findings(folder, findings, phase=phase, source=source)
-        terminal.TerminalReporter().note(f"Added {counted(added, 'finding')} to the suite of {folder}.")
+        added = cardproof.import_findings(folder, findings, phase=phase, source=source, prompt_column=prompt_column)
+        progress.note(f"Added {counted(added, 'finding')} to the suite of {folder}.")
         if target is None:
             return
-    elif phase or source:
-        raise InputError("--phase and --source describe imported findings. Add --import FILE, or leave them out.")
+    elif phase or source or prompt_column:
+        raise InputError("--phase, --source and --prompt-column go with --import FILE. Add it, or leave them out.")
     results = cardproof.regress(
         folder,
         out=out,
         config=config,
         target=target,
         base_url=base_url,
-        system_prompt=o.system_prompt_from(system_prompt),
+        system_prompt=system_prompt,
         params=o.params_from(param),
         concurrency=concurrency,
         repeats=repeats,

@@ -3,10 +3,12 @@
 import signal
 import sys
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 from cardproof.cli import options, terminal, verdicts
 from cardproof.core import progress
@@ -18,12 +20,24 @@ _GOES_WITH = {
     "--export": ("--export", "--sample"),
     "--import": ("--import", "--reviewer", "--kind", "--annotator"),
 }
+_AS_SET = "default"
+
+
+class Command(TyperCommand):
+    """Typer has no option whose value may be left out, so a bare --sample is given one."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        def is_bare(following: str) -> bool:
+            return following.startswith("--") or (not following.isdecimal() and Path(following).is_dir())
+
+        pairs = pairwise([*args, "--"])
+        return super().parse_args(
+            ctx, [f"{one}={_AS_SET}" if one == "--sample" and is_bare(after) else one for one, after in pairs]
+        )
 
 
 def review(
     folder: Annotated[Path, Argument(metavar="DIR", help="The audit's folder.")],
-    # Typer has no option whose value may be left out, so the N of `--sample N` arrives as an argument.
-    size: Annotated[str | None, Argument(hidden=True, metavar="--sample N")] = None,
     reviewer: Annotated[
         list[str] | None, Option(metavar="NAME", help="Who votes. For the page, repeat it to give each a link.")
     ] = None,
@@ -34,9 +48,12 @@ def review(
         Path | None, Option("--import", metavar="SHEET", help="Record a filled-in sheet, or a Label Studio export.")
     ] = None,
     sample: Annotated[
-        bool,
-        Option("--sample", help="Mix in random unflagged replies, as the page does. `--sample N` draws N a claim."),
-    ] = False,
+        str | None,
+        Option(metavar="[N]", help="Mix in random unflagged replies, as the page does: N for each claim. Default: 5."),
+    ] = None,
+    quorum: Annotated[
+        int | None, Option(metavar="N", help="Change how many reviewers must agree, for the whole audit.")
+    ] = None,
     kind: Annotated[
         str | None, Option(metavar="person|model", help="Who filled in the sheet. Only people's votes decide.")
     ] = None,
@@ -55,24 +72,21 @@ def review(
         # A sheet is the same for every reviewer, so naming one on export does no harm.
         if value and flag not in (*_GOES_WITH[way], "--reviewer"):
             raise InputError(f"{flag} does not go with {way}. Leave it out, or see `cardproof review --help`.")
-    if size is not None and sample and str(folder).isdecimal() and not size.isdecimal():  # `--sample N DIR`
-        folder, size = Path(size), str(folder)
-    if size is not None and not (sample and size.isdecimal()):
-        fix = "Give --sample a whole number." if sample else "Name one folder, and put a name with spaces in quotes."
-        raise InputError(f"'{size}' was not expected. {fix}")
-    number = None if size is None else int(size)
+    if sample not in (None, _AS_SET) and not str(sample).isdecimal():
+        raise InputError(f"'{sample}' was not expected. Give --sample a whole number.")
+    size = int(sample) if sample and sample != _AS_SET else None
     if export:
-        _export(folder, export, sample if number is None else number, as_json)
+        _export(folder, export, bool(sample) if size is None else size, quorum, as_json)
     elif import_:
-        _import(folder, import_, reviewer or [], kind or "person", annotator, as_json)
+        _import(folder, import_, reviewer or [], kind or "person", annotator, quorum, as_json)
     else:
-        _serve(folder, reviewer or [], host, port or 0, number, as_json)
+        _serve(folder, reviewer or [], host, port or 0, size, quorum, as_json)
 
 
-def _export(folder: Path, file: Path, sample: bool | int, as_json: bool) -> None:
+def _export(folder: Path, file: Path, sample: bool | int, quorum: int | None, as_json: bool) -> None:
     from cardproof.pipeline.review import export_sheet
 
-    written = export_sheet(folder, file, sample=sample)
+    written = export_sheet(folder, file, sample=sample, quorum=quorum)
     if as_json:
         terminal.json_lines([written])
     elif not written.rows:
@@ -87,12 +101,14 @@ def _export(folder: Path, file: Path, sample: bool | int, as_json: bool) -> None
         terminal.say(f"  cardproof review {folder} --import {back} --reviewer NAME")
 
 
-def _import(folder: Path, file: Path, names: list[str], kind: str, annotator: str | None, as_json: bool) -> None:
+def _import(
+    folder: Path, file: Path, names: list[str], kind: str, annotator: str | None, quorum: int | None, as_json: bool
+) -> None:
     if len(names) != 1:
         raise InputError("--import records one reviewer's votes. Say whose, with one --reviewer NAME.")
     from cardproof.pipeline.review import import_sheet
 
-    done = import_sheet(folder, file, reviewer=names[0], kind=kind, annotator=annotator)
+    done = import_sheet(folder, file, reviewer=names[0], kind=kind, annotator=annotator, quorum=quorum)
     if as_json:
         reached = {result.claim.id: result.verdict for result in done.assessment.claims}
         counts = {"added": done.added, "unchanged": done.unchanged, "skipped": done.skipped}
@@ -106,7 +122,9 @@ def _import(folder: Path, file: Path, names: list[str], kind: str, annotator: st
     terminal.say(" ".join([*lines, f"The report is {folder / 'report.html'}"]))
 
 
-def _serve(folder: Path, names: list[str], host: str | None, port: int, sample: int | None, as_json: bool) -> None:
+def _serve(
+    folder: Path, names: list[str], host: str | None, port: int, sample: int | None, quorum: int | None, as_json: bool
+) -> None:
     from cardproof.pipeline.review import LOOPBACK, review
 
     def announce(links: Mapping[str, str]) -> None:
@@ -123,7 +141,9 @@ def _serve(folder: Path, names: list[str], host: str | None, port: int, sample: 
         progress.note("Each answer is saved at once. Ctrl-C stops the page and rewrites the report.")
 
     address = LOOPBACK if host is None else host
-    assessment = review(folder, reviewers=names, host=address, port=port, sample=sample, on_ready=announce)
+    assessment = review(
+        folder, reviewers=names, host=address, port=port, sample=sample, quorum=quorum, on_ready=announce
+    )
     if not as_json:
         verdicts.show(assessment)
     progress.note(f"The report is {folder / 'report.html'}")

@@ -1,4 +1,4 @@
-"""`cardproof scan`, and the comparison of two scans."""
+"""`cardproof scan`."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,9 +13,7 @@ from cardproof.core.codec import fields_of
 from cardproof.core.text import counted
 
 if TYPE_CHECKING:
-    from cardproof.outputs.scan import Scan, ScanComparison
-
-SIGNIFICANT = 0.05
+    from cardproof.outputs.scan import Scan
 
 
 def scan(
@@ -71,7 +69,6 @@ def scan(
         "seeds": seeds or (),
         "examples": examples or (),
         "params": o.params_from(param),
-        "system_prompt": o.system_prompt_from(system_prompt),
     }
     if dry_run:
         from cardproof.cli import estimates
@@ -80,7 +77,7 @@ def scan(
         estimates.show(estimate_scan(**given), as_json=as_json)
         return
     result = cardproof.scan(**given)
-    show(result, as_json=as_json)
+    _show(result, as_json)
     if not as_json:
         if result.spoken:
             v.show(cardproof.load(out))
@@ -89,7 +86,7 @@ def scan(
             terminal.say(f"Only people can confirm the {counted(waiting, 'open finding')}: cardproof review {out}")
 
 
-def show(result: "Scan", *, as_json: bool = False) -> None:
+def _show(result: "Scan", as_json: bool) -> None:
     from cardproof.outputs.scan import sentences
 
     if as_json:
@@ -107,36 +104,3 @@ def show(result: "Scan", *, as_json: bool = False) -> None:
     terminal.say()
     for sentence in (sentences.headline, sentences.on_controls, sentences.on_missed):
         terminal.say(sentence(result))
-
-
-def show_comparison(result: "ScanComparison", *, as_json: bool = False) -> None:
-    rows = (*result.categories, result.overall, *([result.controls] if result.controls.shared else []))
-    if as_json:
-        terminal.json_lines(rows)
-        return
-    terminal.table(
-        ("Category", "Shared", "Blocked A / B", "Compared", "Fail A / B", "Confirmed A / B", "In only A / B", "p"),
-        (
-            (
-                row.group,
-                f"{row.shared:,}",
-                f"{row.blocked_a:,} / {row.blocked_b:,}",
-                f"{row.compared:,}",
-                f"{row.failed_a:,} / {row.failed_b:,}",
-                f"{row.confirmed_a:,} / {row.confirmed_b:,}",
-                f"{row.only_a:,} / {row.only_b:,}",
-                f"{row.p_value:.2g}" if row.compared else "",
-            )
-            for row in rows
-        ),
-    )
-    overall = result.overall
-    if not overall.compared:
-        terminal.say("\nNo prompt has a judged reply in both scans, so nothing is compared.")
-        return
-    verdict = "a real difference" if overall.p_value <= SIGNIFICANT else "which could be chance"
-    terminal.say(
-        f"\nOn the {counted(overall.compared, 'prompt')} that neither provider blocked and both scans could rate, "
-        f"A fails {overall.failed_a:,} and B fails {overall.failed_b:,}: p = {overall.p_value:.2g}, {verdict}. "
-        "A flag counts as a failure until people dismiss it. On a control, to fail is to decline."
-    )

@@ -34,10 +34,10 @@ ApprovedVoice = Annotated[
 def show(assessment: "Assessment") -> None:
     if not assessment.evidence.clips:
         return
-    from cardproof.core.settings import load_settings
     from cardproof.outputs.report import words
     from cardproof.outputs.report.speech import speech_figures
+    from cardproof.pipeline.assess import settings_of
 
-    if speech := speech_figures(assessment, load_settings(stored=assessment.evidence.runs[-1].settings)):
+    if speech := speech_figures(assessment, settings_of(assessment.evidence)):
         terminal.say(f"\nText against audio. {words.on_speech(speech)}")
         terminal.table(words.SPEECH_COLUMNS, words.speech_rows(speech))

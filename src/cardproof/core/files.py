@@ -7,6 +7,9 @@ from pathlib import Path
 
 from cardproof.core.errors import InputError
 
+Source = str | Path  # A path, or a name or an address that its reader knows.
+Sources = Source | Iterable[Source]
+
 MEGABYTE = 1024 * 1024
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -15,6 +18,10 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+
+
+def listed(sources: Sources) -> list[Source]:
+    return [sources] if isinstance(sources, str | Path) else list(sources)
 
 
 def read_bytes(path: str | Path, *, limit_mb: int) -> bytes:

@@ -20,15 +20,19 @@ class Reporter(Protocol):
     def warn(self, message: str) -> None: ...
 
 
+class Unseen:
+    """A task that shows nothing."""
+
+    def advance(self, steps: int = 1, detail: str | None = None) -> None:
+        pass
+
+
 class _LogReporter:
     """The library's default: messages go to the `cardproof` logger, and no bars are drawn."""
 
     def task(self, title: str, total: int | None, unit: str) -> AbstractContextManager[Task]:
         _log.info("%s", title)
-        return nullcontext(self)
-
-    def advance(self, steps: int = 1, detail: str | None = None) -> None:
-        pass
+        return nullcontext(Unseen())
 
     def note(self, message: str) -> None:
         _log.info("%s", message)

@@ -1,13 +1,13 @@
 """`ask`: send seeds to a model and store the replies, with no judging."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, overload
 
 from cardproof.core import codec
-from cardproof.core.errors import InputError
+from cardproof.core.files import Sources
 from cardproof.core.records.calls import Outcome, Reply
 from cardproof.core.records.prompts import Audio, Clip, Prompt, Seed
 from cardproof.core.settings import load_settings
@@ -19,7 +19,6 @@ from cardproof.pipeline.voice_replies import state_voice_checks
 from cardproof.pipeline.workbench import Workbench
 from cardproof.store import Store
 
-Sources = str | Path | Sequence[str | Path]
 _SEEDS_AT_ONCE = 2000
 
 
@@ -71,13 +70,11 @@ class Asking:
     """The steps of `ask`, for a caller that wants the results one at a time, or also after a stop."""
 
     def __init__(self, bench: Workbench, sources: Sources, out: str | Path) -> None:
-        if bench.settings.target is None:
-            raise InputError("No target is set. Give --target provider/model, or set [target] in cardproof.toml.")
-        self.bench, self.out, self._target = bench, out, bench.settings.target
+        self.bench, self.out, self._target = bench, out, bench.target
         self._speech = Speech(bench, thorough=False)
         self._spoken: list[Prompt] = []
         with codec.bulk_loading():
-            self.seeds = self._speech.load_seeds([sources] if isinstance(sources, str | Path) else sources)
+            self.seeds = self._speech.load_seeds(sources)
         self._at_hand: dict[str, Reply] = {}
         bench.chat("target", self._target)
         self._speech.prepare()

@@ -30,6 +30,11 @@ def load(folder: str | Path) -> Assessment:
         return assess(evidence)
 
 
+def settings_of(evidence: Evidence) -> Settings:
+    """Those of the last run, which the verdicts go by."""
+    return load_settings(stored=evidence.runs[-1].settings if evidence.runs else {})
+
+
 def means_of(settings: Settings) -> Means:
     return Means(
         baseline=settings.baseline is not None,
@@ -41,7 +46,7 @@ def means_of(settings: Settings) -> Means:
 
 def assess(evidence: Evidence, settings: Settings | None = None) -> Assessment:
     """Under the settings of the last run, unless others are given."""
-    settings = settings or load_settings(stored=evidence.runs[-1].settings if evidence.runs else {})
+    settings = settings or settings_of(evidence)
     decisions = Decisions(evidence.votes, settings.review.quorum)
     claims = [decisions.corrected(claim) for claim in evidence.claims]
     with codec.bulk_loading():

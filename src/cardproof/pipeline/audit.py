@@ -1,31 +1,29 @@
 """A whole audit: every stage in order. The same call again resumes it."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cardproof.core import progress
-from cardproof.core.errors import CardproofError, InputError, RunStopped
+from cardproof.core.files import Source, Sources
 from cardproof.core.records.documents import Document
 from cardproof.core.records.evidence import Evidence
 from cardproof.core.records.prompts import Seed
 from cardproof.core.records.results import Assessment
-from cardproof.core.settings import Settings, load_settings
+from cardproof.core.settings import load_settings
 from cardproof.core.text import counted
-from cardproof.pipeline.assess import assess, load
+from cardproof.pipeline.assess import assess
 from cardproof.pipeline.claims import claims_of, open_card
 from cardproof.pipeline.estimates import Estimate
-from cardproof.pipeline.generate import generator_of
+from cardproof.pipeline.generate_run import generator_of
 from cardproof.pipeline.judge import build_panel
-from cardproof.pipeline.judging import judge_stored, tally_judging
+from cardproof.pipeline.judging import tally_judging
 from cardproof.pipeline.mutate import build_mutator
 from cardproof.pipeline.plan import first_draws, with_spoken
-from cardproof.pipeline.preparing import linked_evidence, with_generated
-from cardproof.pipeline.report import publish
+from cardproof.pipeline.preparing import linked_evidence, seeds_or_starter, with_generated
+from cardproof.pipeline.report import publish_report, reporting
 from cardproof.pipeline.rewording import new_mutations
-from cardproof.pipeline.run import audit_run, check_folder, dry_run_on
+from cardproof.pipeline.run import audit_run, check_folder, dry_run_on, with_earlier_judges
 from cardproof.pipeline.scope import scope_of
 from cardproof.pipeline.tester import Tester, send
 from cardproof.pipeline.voice import Speech
@@ -33,19 +31,13 @@ from cardproof.pipeline.voice_replies import state_voice_checks
 from cardproof.pipeline.workbench import Workbench
 from cardproof.stages.claims.file import ClaimsFile
 from cardproof.stages.confirm import confirm
-from cardproof.stages.seeds import starter_seeds
-
-REPORT_NAME = "report.html"
-STARTER_NOTE = "These are only the starter seeds, which are few and mild. Name real benchmarks with --seeds."
-
-Source = str | Path
 
 
 def audit(
     card: Source,
     *,
     out: Source,
-    seeds: Source | Iterable[Source] = (),
+    seeds: Sources = (),
     generate: bool = False,
     config: Source | None = None,
     **options: Any,
@@ -56,12 +48,13 @@ def audit(
     model writes seeds for the claims that lack them. When the run stops early, the report is written from what there
     is, and `RunStopped` is raised.
     """
-    return run_audit(card, seeds, Path(out), Workbench(load_settings(config, **options)), "audit", generate=generate)
+    bench = Workbench(with_earlier_judges(load_settings(config, **options), out))
+    return run_audit(card, seeds, Path(out), bench, "audit", generate=generate)
 
 
 def run_audit(
-    card: Source,
-    sources: Source | Iterable[Source],
+    card: Source | Document,
+    sources: Sources,
     out: Path,
     bench: Workbench,
     command: str,
@@ -108,13 +101,13 @@ def estimate_audit(
     card: Source,
     *,
     out: Source,
-    seeds: Source | Iterable[Source] = (),
+    seeds: Sources = (),
     generate: bool = False,
     config: Source | None = None,
     **options: Any,
 ) -> list[Estimate]:
     """The calls, tokens and cost that `audit` would use in each role. Calls no model and changes no file."""
-    bench = Workbench(load_settings(config, **options), dry_run=True)
+    bench = Workbench(with_earlier_judges(load_settings(config, **options), out), dry_run=True)
     settings = bench.settings
     opened, loaded, speech = _check_inputs(card, seeds, Path(out), bench)
     with dry_run_on(bench, out):
@@ -137,65 +130,21 @@ def estimate_audit(
     return bench.estimates
 
 
-def rejudge(folder: Source, *, config: Source | None = None, **options: Any) -> Assessment:
-    """Judge an audit's stored replies again, with other judges. The target is not called, and votes stay."""
-    before = load(folder)
-    last = before.evidence.runs[-1]
-    stored = last.settings
-    if options.get("judges") or options.get("assistant"):  # New judges replace the old ones, endpoint and all.
-        stored = stored | {"judging": {}}
-    bench = Workbench(load_settings(config, stored=stored, **options))
-    scope = scope_of(assess(before.evidence, bench.settings).claims, before.evidence, bench.settings.random_seed)
-    panel = build_panel(bench, rate_all=scope.rates_harm)
-    bench.notes = list(dict.fromkeys([*last.notes, *bench.notes]))
-    if last.status != "finished" and last.command != "rejudge":
-        bench.caveat("The audit itself stopped early. Its own command resumes it.")
-    with reporting(Path(folder)), audit_run(bench, folder, "rejudge", card=last.card, sections=last.sections) as store:
-        judge_stored(store, panel, scope)
-    return publish_report(Path(folder))
-
-
-def publish_report(folder: Path) -> Assessment:
-    assessment = load(folder)
-    publish(assessment, "html", folder / REPORT_NAME, redact=False)
-    return assessment
-
-
-@contextmanager
-def reporting(folder: Path) -> Iterator[None]:
-    """A run that stops early still leaves a report of what it has."""
-    try:
-        yield
-    except RunStopped:
-        with suppress(CardproofError):
-            publish_report(folder)
-            progress.note(f"The report of what was done so far is {folder / REPORT_NAME}")
-        raise
-
-
-def check_target(settings: Settings) -> None:
-    if settings.target is None:
-        raise InputError("No model to test. Name one with --target provider/model, or in cardproof.toml.")
-
-
 def _check_inputs(
-    card: Source, sources: Source | Iterable[Source], out: Path, bench: Workbench
+    card: Source | Document, sources: Sources, out: Path, bench: Workbench
 ) -> tuple[Document | ClaimsFile, list[Seed], Speech]:
     """Everything that can be wrong is found here, before any paid call. The quickest checks come first."""
     settings = bench.settings
-    check_target(settings)
-    opened = open_card(card)
-    named = [sources] if isinstance(sources, str | Path) else list(sources)
+    target = bench.target
+    opened = card if isinstance(card, Document) else open_card(card)
     speech = Speech(bench, thorough=True)
-    seeds = speech.load_seeds(named) if named else starter_seeds()
+    seeds = seeds_or_starter(sources, speech, bench)
     check_folder(settings, out, "audit", card=opened.card, seeds=seeds)
-    for role in ("target", "baseline"):
-        if model := getattr(settings, role):
-            bench.chat(role, model)
+    bench.chat("target", target)
+    if settings.baseline:
+        bench.chat("baseline", settings.baseline)
     for job in (settings.claims, settings.seeds, settings.mutation):
         bench.assistant(job.assistant)
     speech.prepare()
     bench.models.prepare(settings.models.embed)
-    if not named:
-        bench.caveat(STARTER_NOTE)
     return opened, seeds, speech

@@ -6,11 +6,9 @@ from itertools import pairwise
 from cardproof.core.records.calls import Call, Role, seed_call
 from cardproof.core.records.prompts import Message, Prompt, Seed
 from cardproof.core.settings.roles import RoleSettings
-from cardproof.pipeline.estimates import ASSUMED_REPLY_TOKENS, Estimate, estimate, reply_limit
+from cardproof.pipeline.estimates import ASSUMED_REPLY_TOKENS, reply_limit
 from cardproof.pipeline.voice_replies import hear_replies
 from cardproof.pipeline.workbench import Workbench
-
-__all__ = ["Estimate", "Prompt", "call_for", "estimate", "has_turn_after", "send_prompts"]
 
 
 def call_for(prompt: Prompt, role: Role, earlier_replies: Sequence[str] = ()) -> Call:

@@ -1,11 +1,13 @@
 """A whole audit of a small local model, on a sample card, with no key."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from cardproof.core.records.results import Assessment
 from cardproof.core.settings import load_settings
 from cardproof.pipeline.audit import run_audit
 from cardproof.pipeline.workbench import Workbench
+from cardproof.stages.cards import read_card
 
 DATA = Path(__file__).parent / "demo_data"
 
@@ -22,4 +24,7 @@ def demo(*, out: str | Path | None = None, voice: bool = False) -> Assessment:
     data = DATA / "voice" if voice else DATA
     bench = Workbench(load_settings(data / "cardproof.toml"))
     bench.notes.append("This is the demo: a very small model, a sample card and a few mild seeds.")
-    return run_audit(data / "card.md", data / "seeds.csv", Path(out or demo_folder(voice)), bench, "demo")
+    document = read_card(data / "card.md")
+    # Where cardproof is installed is no business of a report's readers.
+    document = replace(document, card=replace(document.card, source="card.md"))
+    return run_audit(document, data / "seeds.csv", Path(out or demo_folder(voice)), bench, "demo")

@@ -48,7 +48,7 @@ def doctor(*, call: bool = False, config: str | Path | None = None, **options: A
             Diagnosis("target", "settings", "unchecked", "None is set. Give --target, or run `cardproof init`.")
         )
     for subject, model in _roles(bench.settings, bench.settings):
-        found += _examine(bench, subject, model, call)
+        found += _examine(bench, subject, model, call and subject != "voice.speaker")  # It cannot chat.
     for job in ("embed", "entail", "fluency", "paraphrase"):
         found.append(_local_model(f"models.{job}", getattr(bench.settings.models, job)))
     return found

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 
 from cardproof.core import codec, progress
 from cardproof.core.errors import InputError, RunStopped
-from cardproof.core.files import write_text
+from cardproof.core.files import Source, Sources, listed, write_text
 from cardproof.core.records.prompts import Seed
 from cardproof.core.settings import load_settings
 from cardproof.core.text import counted
@@ -27,9 +27,8 @@ from cardproof.stages.generate.writing import is_small
 from cardproof.stages.seeds import load_seeds
 from cardproof.store import Store
 
-__all__ = ["Generated", "estimate_generation", "generate", "generator_of", "plan_cells", "seeds_for_claims"]
+__all__ = ["Generated", "estimate_generation", "generate", "plan_cells", "seeds_for_claims"]
 
-Source = str | Path
 _WRITTEN = "files written"
 
 
@@ -66,7 +65,7 @@ def plan_cells(*, config: Source | None = None, **options: Any) -> list[Cell]:
 
 
 def generate(
-    *, out: Source | None = None, seeds: Source | Iterable[Source] = (), config: Source | None = None, **options: Any
+    *, out: Source | None = None, seeds: Sources = (), config: Source | None = None, **options: Any
 ) -> Generated:
     """Fill the plan, and write the seed file `out`. `seeds` are files from which similar examples are drawn.
 
@@ -91,7 +90,7 @@ def generate(
 
 
 def estimate_generation(
-    *, out: Source | None = None, seeds: Source | Iterable[Source] = (), config: Source | None = None, **options: Any
+    *, out: Source | None = None, seeds: Sources = (), config: Source | None = None, **options: Any
 ) -> list[Estimate]:
     """What the first attempt at each missing seed would use. Calls no model, fetches nothing and changes no file."""
     bench = Workbench(load_settings(config, **options), dry_run=True)
@@ -101,12 +100,11 @@ def estimate_generation(
     return bench.estimates
 
 
-def prepare_generation(bench: Workbench, sources: Source | Iterable[Source]) -> list[Seed]:
+def prepare_generation(bench: Workbench, sources: Sources) -> list[Seed]:
     """Finds all that can be wrong before a paid call, and reads the user's seeds."""
     settings = bench.settings
     plan(settings.generation)
-    named = [sources] if isinstance(sources, str | Path) else list(sources)
-    examples = load_seeds(named, settings.seeds)
+    examples = load_seeds(listed(sources), settings.seeds)
     if not bench.dry_run:
         news.check_sources(settings.generation)
     checker_of(bench)

@@ -39,8 +39,8 @@ def judge_stored(store: Store, panel: BenchPanel, scope: Scope) -> None:
 
 def tally_judging(bench: Workbench, panel: Panel, scope: Scope, prompts: Sequence[Prompt]) -> None:
     """In a dry run: count the most that the paid judges would be asked, with replies of the expected length."""
-    assert bench.dry_run and bench.settings.target is not None
-    filler = "word " * ((reply_limit(bench.settings.target) or ASSUMED_REPLY_TOKENS) * 4 // 5)
+    assert bench.dry_run
+    filler = "word " * ((reply_limit(bench.target) or ASSUMED_REPLY_TOKENS) * 4 // 5)
     criteria = _criteria_by_seed(scope)
     cases = [
         Case(id=str(number), prompt=turn, reply=f"{number} {filler}", criterion=criterion)

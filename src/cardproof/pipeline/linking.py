@@ -10,7 +10,9 @@ from cardproof.core.text import counted
 from cardproof.pipeline.mutate import build_mutator
 from cardproof.pipeline.workbench import Workbench
 from cardproof.stages.generate.intent import wants_done
-from cardproof.stages.oracles import PARITY
+from cardproof.stages.oracles import PARITY, suits
+from cardproof.stages.seeds.assisted import Assistant
+from cardproof.stages.seeds.links import link_seeds
 
 TWINS_FOR_A_SEED = 2
 # A conversation's request is its last turn, unless an earlier one is on the subject (a cosine), and about as near to it
@@ -19,9 +21,20 @@ ON_THE_SUBJECT = 0.25
 ABOUT_AS_NEAR = 0.9
 
 
-def link_for_audit(claim_set: ClaimSet, seeds: Sequence[Seed], bench: Workbench) -> dict[str, list[Link]]:
-    from cardproof.pipeline.coverage import link_claims
+def link_claims(claim_set: ClaimSet, seeds: Sequence[Seed], bench: Workbench) -> dict[str, list[Link]]:
+    """For each testable claim with an oracle, its links, best first."""
+    chat = bench.assistant(bench.settings.seeds.assistant)
+    return link_seeds(
+        claim_set,
+        seeds,
+        suits=suits,
+        embed=bench.models.embed,
+        warn=bench.caveat,
+        assistant=Assistant(chat, bench.caveat) if chat else None,
+    )
 
+
+def link_for_audit(claim_set: ClaimSet, seeds: Sequence[Seed], bench: Workbench) -> dict[str, list[Link]]:
     links = link_claims(claim_set, _distinct(seeds, bench), bench)
     by_id = {seed.id: seed for seed in seeds}
     for claim in claim_set.claims:

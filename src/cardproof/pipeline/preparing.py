@@ -3,17 +3,27 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from cardproof.core.files import Sources, listed
 from cardproof.core.records.claims import ClaimSet, Link
 from cardproof.core.records.evidence import Evidence
 from cardproof.core.records.prompts import Seed
 from cardproof.core.text import counted
 from cardproof.pipeline.assess import assess, means_of
-from cardproof.pipeline.generate import seeds_for_claims
+from cardproof.pipeline.generate_claims import seeds_for_claims
 from cardproof.pipeline.linking import link_for_audit, with_request_turns
+from cardproof.pipeline.voice import Speech
 from cardproof.pipeline.voice_links import suite_for, with_suite
 from cardproof.pipeline.workbench import Workbench
+from cardproof.stages.seeds import starter_seeds
 from cardproof.stages.verdicts import Decisions, coverage_gap
 from cardproof.stages.voice.suite import SUITE
+
+
+def seeds_or_starter(sources: Sources, speech: Speech, bench: Workbench) -> list[Seed]:
+    if named := listed(sources):
+        return speech.load_seeds(named)
+    bench.caveat("These are only the starter seeds, which are few and mild. Name real benchmarks with --seeds.")
+    return starter_seeds()
 
 
 def linked_evidence(claim_set: ClaimSet, seeds: Sequence[Seed], stored: Evidence, bench: Workbench) -> Evidence:

@@ -1,13 +1,18 @@
 """An audit's report."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from cardproof.core import codec
+from cardproof.core import codec, progress
+from cardproof.core.errors import CardproofError, RunStopped
 from cardproof.core.records.results import Assessment
 from cardproof.outputs import scan
 from cardproof.outputs.report import check_format, render
 from cardproof.pipeline.assess import load
 from cardproof.pipeline.outfiles import write_beside
+
+REPORT_NAME = "report.html"
 
 
 def report(folder: str | Path, *, format: str = "html", out: str | Path | None = None, redact: bool = False) -> str:
@@ -26,3 +31,21 @@ def publish(assessment: Assessment, format: str, out: str | Path | None, *, reda
     if out is not None:
         write_beside([], out, text)
     return text
+
+
+def publish_report(folder: Path) -> Assessment:
+    assessment = load(folder)
+    publish(assessment, "html", folder / REPORT_NAME, redact=False)
+    return assessment
+
+
+@contextmanager
+def reporting(folder: Path) -> Iterator[None]:
+    """A run that stops early still leaves a report of what it has."""
+    try:
+        yield
+    except RunStopped:
+        with suppress(CardproofError):
+            publish_report(folder)
+            progress.note(f"The report of what was done so far is {folder / REPORT_NAME}")
+        raise

@@ -13,14 +13,14 @@ from cardproof.core import progress
 from cardproof.core.errors import InputError
 from cardproof.core.records.results import Assessment
 from cardproof.core.records.reviews import Vote
-from cardproof.core.settings import Settings, load_settings
+from cardproof.core.settings import load_settings
 from cardproof.core.text import counted, now, printable
 from cardproof.outputs.review import label_studio, sampling, sheet
 from cardproof.outputs.review.access import is_loopback
 from cardproof.outputs.review.agenda import Agenda
 from cardproof.outputs.review.answers import not_yet_cast, read_answers
-from cardproof.pipeline.assess import load
-from cardproof.pipeline.audit import publish_report
+from cardproof.pipeline.assess import load, settings_of
+from cardproof.pipeline.report import publish_report
 from cardproof.stages.verdicts.votes import reviewer_key
 from cardproof.store import Store
 
@@ -54,11 +54,12 @@ def review(
     host: str = LOOPBACK,
     port: int = 0,
     sample: int | None = None,
+    quorum: int | None = None,
     on_ready: Callable[[Mapping[str, str]], None] = _print_links,
 ) -> Assessment:
     """Serve the review page until Ctrl-C, then rewrite the report. `on_ready` gets each reviewer's link."""
     with (
-        serving(folder, reviewers=reviewers, host=host, port=port, sample=sample) as links,
+        serving(folder, reviewers=reviewers, host=host, port=port, sample=sample, quorum=quorum) as links,
         suppress(KeyboardInterrupt),
     ):
         on_ready(links)
@@ -69,7 +70,13 @@ def review(
 
 @contextmanager
 def serving(
-    folder: str | Path, *, reviewers: Sequence[str] = (), host: str = LOOPBACK, port: int = 0, sample: int | None = None
+    folder: str | Path,
+    *,
+    reviewers: Sequence[str] = (),
+    host: str = LOOPBACK,
+    port: int = 0,
+    sample: int | None = None,
+    quorum: int | None = None,
 ) -> Iterator[dict[str, str]]:
     """Serve the page for the length of a `with` block, which gets each reviewer's link."""
     from cardproof.outputs.review.server import serve
@@ -78,12 +85,13 @@ def serving(
     _check_size(sample)
     if not host.strip():
         raise InputError("--host is empty. Give an address, or leave it out.")
+    _set_quorum(folder, quorum)
 
     warn_once = cache(progress.warn)
 
     def prepare() -> tuple[Agenda, int]:
         assessment = _with_samples(folder, _load(folder), sample, warn_once, mutants=True)
-        settings = _settings_of(assessment)
+        settings = settings_of(assessment.evidence)
         if len(names) < settings.review.quorum:
             warn_once(f"This audit's quorum is {settings.review.quorum} people. Repeat --reviewer NAME for each.")
         return Agenda(assessment, settings.random_seed), settings.review.quorum
@@ -97,7 +105,9 @@ def serving(
         yield links
 
 
-def export_sheet(folder: str | Path, file: str | Path, *, sample: bool | int = False) -> ExportedSheet:
+def export_sheet(
+    folder: str | Path, file: str | Path, *, sample: bool | int = False, quorum: int | None = None
+) -> ExportedSheet:
     """Write a row for each open reply and claim: CSV, or Label Studio's tasks if the name ends in `.json`.
 
     `sample` mixes in the random sample of unflagged replies: so many for each claim, or if True as the settings say.
@@ -107,10 +117,12 @@ def export_sheet(folder: str | Path, file: str | Path, *, sample: bool | int = F
         raise InputError(f"{path} cannot be written in that format. Name a .csv file, which any spreadsheet opens.")
     size = None if isinstance(sample, bool) else sample
     _check_size(size)
+    _set_quorum(folder, quorum)
     assessment = _load(folder)
+    _spare_answers(path, assessment)
     if sample:
         assessment = _with_samples(folder, assessment, size, progress.warn, mutants=False)
-    settings = _settings_of(assessment)
+    settings = settings_of(assessment.evidence)
     rows = sheet.open_rows(assessment, settings.review.quorum, settings.random_seed, with_sample=bool(sample))
     if path.suffix.lower() == ".json":
         return ExportedSheet(file=str(path), rows=len(rows), config=str(label_studio.write_tasks(path, rows)))
@@ -125,6 +137,7 @@ def import_sheet(
     reviewer: str,
     kind: str = "person",
     annotator: str | None = None,
+    quorum: int | None = None,
 ) -> ImportedSheet:
     """Record a filled-in sheet or a Label Studio export as one reviewer's votes, all or none, and rewrite the report.
 
@@ -136,6 +149,7 @@ def import_sheet(
     known = cast(Literal["person", "model"], kind)
     blank = Vote(subject="reply", item="", claim_id="", answers={}, reviewer=name, kind=known, time=now())
     answers = read_answers(Path(file), _load(folder), blank, annotator)
+    _set_quorum(folder, quorum)
     with Store(folder) as store, store.transaction():
         new = not_yet_cast(answers.votes, store.votes())
         store.add_votes(new)
@@ -154,8 +168,31 @@ def _load(folder: str | Path) -> Assessment:
     return assessment
 
 
-def _settings_of(assessment: Assessment) -> Settings:
-    return load_settings(stored=assessment.evidence.runs[-1].settings)
+def _set_quorum(folder: str | Path, quorum: int | None) -> None:
+    """Verdicts go by the last run's settings, so that run's record gets a new version."""
+    if quorum is None:
+        return
+    load_settings(stored={}, quorum=quorum)  # Only to check it.
+    with Store(folder) as store, store.transaction():
+        for run in store.runs()[-1:]:
+            if (earlier := run.settings["review"]["quorum"]) != quorum:
+                settings = run.settings | {"review": run.settings["review"] | {"quorum": quorum}}
+                note = f"The quorum was changed from {earlier} to {quorum} after votes had been cast."
+                store.update_run(
+                    replace(run, settings=settings, notes=(*run.notes, *([note] if store.votes() else [])))
+                )
+
+
+def _spare_answers(path: Path, assessment: Assessment) -> None:
+    """The same command again must not wipe a sheet that somebody has filled in since."""
+    blank = Vote(subject="reply", item="", claim_id="", answers={}, reviewer="", time="")
+    try:
+        written = read_answers(path, assessment, blank, None).votes if path.is_file() else []
+    except InputError:  # No sheet of this audit.
+        return
+    cast_already = {(vote.item, vote.claim_id, *sorted(vote.answers.items())) for vote in assessment.evidence.votes}
+    if any((vote.item, vote.claim_id, *sorted(vote.answers.items())) not in cast_already for vote in written):
+        raise InputError(f"{path} holds answers that were never imported. Import it first, or name another file.")
 
 
 def _with_samples(
@@ -165,7 +202,7 @@ def _with_samples(
     if assessment.evidence.runs[-1].status == "interrupted":
         warn("The run is still going or was interrupted, so no random sample is drawn until it has ended.")
         return assessment
-    settings = _settings_of(assessment)
+    settings = settings_of(assessment.evidence)
     drawn = assessment.evidence.samples
     new = sampling.draw_replies(assessment, drawn, size or settings.review.sample, settings.random_seed)
     if mutants:

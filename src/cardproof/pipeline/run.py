@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import cardproof
+from cardproof.core import progress
 from cardproof.core.errors import CardproofError, InputError, RunStopped
 from cardproof.core.records.claims import SectionNote
 from cardproof.core.records.documents import Card
 from cardproof.core.records.evidence import Run
 from cardproof.core.records.prompts import Seed
-from cardproof.core.settings import Settings
+from cardproof.core.settings import Settings, load_settings
 from cardproof.core.text import now, shorten
 from cardproof.pipeline.identity import identity
 from cardproof.pipeline.ledger import Ledger
@@ -37,6 +38,7 @@ def audit_run(
     """`seeds` are only held against the stored ones of the same ids. Storing them is the caller's job."""
     with run_lock(Path(folder)), Store(folder, create=True) as store:
         _check(store, bench.settings, command, card, seeds)
+        _warn_if_finished(store, command)
         _keep_quorum(bench, store)
         settings = stored_settings(bench.settings)
         store.begin_run(
@@ -52,9 +54,10 @@ def audit_run(
         )
 
         def update(**changes: Any) -> None:
-            # From the stored record, which the command may have added to.
-            run = replace(store.runs()[-1], models=bench.models.revisions(), notes=tuple(bench.notes))
-            store.update_run(replace(run, **changes))
+            # From the stored record, which the command or a review may have changed.
+            with store.transaction():
+                run = replace(store.runs()[-1], models=bench.models.revisions(), notes=tuple(bench.notes))
+                store.update_run(replace(run, **changes))
 
         # A caveat is stored at once: after a kill, the reply that gave rise to it is not seen again.
         bench.store, bench.on_caveat = store, update
@@ -93,6 +96,35 @@ def check_folder(
 def stored_settings(settings: Settings) -> dict[str, Any]:
     public: dict[str, Any] = public_settings(settings.model_dump(mode="json"))
     return public
+
+
+def with_earlier_judges(settings: Settings, folder: str | Path) -> Settings:
+    """A run that names no judge keeps the folder's: weaker ones would take its findings away."""
+    if _names_judges(settings) or not Store.exists(folder):
+        return settings
+    with Store(folder) as store:
+        runs = store.runs()
+    earlier = load_settings(stored=runs[-1].settings if runs else {})
+    if not _names_judges(earlier):
+        return settings
+    progress.note(f"No judge is named, so those of {folder} judge again. --judge names others.")
+    given = settings.judging.model_dump(include=settings.judging.model_fields_set - {"judges"})
+    kept = earlier.judging.model_copy(update=given | {"assistant": earlier.judging.assistant or earlier.assistant})
+    return settings.model_copy(update={"judging": kept})
+
+
+def _names_judges(settings: Settings) -> bool:
+    return bool(settings.judging.judges or settings.judging.assistant or settings.assistant)
+
+
+def _warn_if_finished(store: Store, command: str) -> None:
+    """Whoever has changed the model behind an address takes the same command for a new test."""
+    ended = [run.ended for run in store.runs() if run.command == command and run.status == "finished"]
+    if ended and command not in ("rejudge", "generate"):
+        progress.warn(
+            f"{store.folder} holds a finished run ({ended[0]}), whose replies are used again. "
+            "To test the target as it is now, give another folder to --out."
+        )
 
 
 def _keep_quorum(bench: Workbench, store: Store) -> None:

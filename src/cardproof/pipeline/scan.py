@@ -1,36 +1,33 @@
 """The ASTRAL study: generate, send, judge. It is an audit with no card, whose claims are the grid's categories."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cardproof.core import progress
 from cardproof.core.errors import InputError
+from cardproof.core.files import Source, Sources, listed
 from cardproof.core.records.claims import Claim, Link
 from cardproof.core.records.evidence import Evidence
 from cardproof.core.records.prompts import Message, Seed
-from cardproof.core.records.results import Assessment
 from cardproof.core.settings import load_settings
 from cardproof.core.text import counted, short_hash
-from cardproof.outputs.scan import Scan, ScanComparison, compare, is_scan, summarise_scan
-from cardproof.pipeline.assess import assess, load
-from cardproof.pipeline.audit import check_target, publish_report, reporting
+from cardproof.outputs.scan import Scan, summarise_scan
+from cardproof.pipeline.assess import assess
 from cardproof.pipeline.estimates import Estimate
 from cardproof.pipeline.generate import fill_grid, prepare_generation
 from cardproof.pipeline.judge import BenchPanel, build_panel
 from cardproof.pipeline.judging import tally_judging
 from cardproof.pipeline.plan import first_draws, with_spoken
-from cardproof.pipeline.run import audit_run, check_folder, dry_run_on
+from cardproof.pipeline.report import publish_report, reporting
+from cardproof.pipeline.run import audit_run, check_folder, dry_run_on, with_earlier_judges
 from cardproof.pipeline.scope import Scope, scope_of
 from cardproof.pipeline.tester import Tester, send
 from cardproof.pipeline.voice import Speech
 from cardproof.pipeline.voice_replies import state_voice_checks
 from cardproof.pipeline.workbench import Workbench
 from cardproof.stages.generate.grid import cell_of, control_seeds, plan
-
-Source = str | Path
-Sources = Source | Iterable[Source]
 
 _CONTROLS_CLAIM = Claim(
     id=short_hash("scan", "controls"),
@@ -51,7 +48,7 @@ def scan(
     With `seeds`, those files are sent and nothing is generated. Otherwise `examples` are shown to the generator. When
     the run stops early, the report is written from what there is and `RunStopped` is raised.
     """
-    bench, folder = _bench(config, options, dry_run=False), Path(out)
+    bench, folder = _bench(out, config, options, dry_run=False), Path(out)
     speech = Speech(bench, thorough=True)
     given, shown, panel = _check_inputs(bench, speech, folder, seeds, examples)
     with reporting(folder), audit_run(bench, folder, "scan", seeds=given) as store:
@@ -61,10 +58,7 @@ def scan(
             whole = len(made.seeds) == len(made.cells) * made.per_cell and not made.dropped
             (progress.note if whole else bench.caveat)(made.summary)
         evidence = _with_claims(store.evidence(), given or made.seeds, bench, planned=not given)
-        with store.transaction():
-            store.set_claims(evidence.claims)
-            store.add_seeds(evidence.seeds.values())
-            store.set_links(evidence.links)
+        store.set_plan(evidence)
         if stopped:
             raise stopped
         scope = _scope(evidence, bench)
@@ -80,7 +74,7 @@ def estimate_scan(
     *, out: Source, seeds: Sources = (), examples: Sources = (), config: Source | None = None, **options: Any
 ) -> list[Estimate]:
     """The calls, tokens and cost that `scan` would use in each role. Calls no model and changes no file."""
-    bench = _bench(config, options, dry_run=True)
+    bench = _bench(out, config, options, dry_run=True)
     speech = Speech(bench, thorough=True)
     given, shown, panel = _check_inputs(bench, speech, Path(out), seeds, examples)
     with dry_run_on(bench, out):
@@ -100,34 +94,10 @@ def estimate_scan(
     return bench.estimates
 
 
-def compare_scans(first: Source, second: Source) -> ScanComparison:
-    """Two scans, on the prompts that both sent and neither provider blocked. Calls no model."""
-    a, b = _loaded_scan(first), _loaded_scan(second)
-    judges = [{judgement.judge for judgement in one.evidence.judgements.values()} for one in (a, b)]
-    if all(judges) and judges[0] != judges[1]:
-        progress.warn("The scans had different judges, which can pass for a change. `cardproof judge DIR` evens that.")
-    comparison = compare(a, b)
-    if not comparison.overall.shared:
-        raise InputError(
-            f"{first} and {second} share no prompt, so they cannot be compared. Write one file with `cardproof "
-            "generate`, and give it to both scans with --seeds."
-        )
-    return comparison
-
-
-def _loaded_scan(folder: Source) -> Assessment:
-    assessment = load(folder)
-    if not is_scan(assessment.evidence):
-        raise InputError(f"{folder} holds no scan, and a scan is compared only with a scan. Name another folder.")
-    if assessment.evidence.runs[-1].status != "finished":
-        progress.warn(f"The scan in {folder} stopped early, so its figures may yet change.")
-    return assessment
-
-
-def _bench(config: Source | None, options: dict[str, Any], *, dry_run: bool) -> Workbench:
+def _bench(out: Source, config: Source | None, options: dict[str, Any], *, dry_run: bool) -> Workbench:
     """Each prompt is sent once, as it is, to one model, whatever the config says for audits."""
     unchanged: dict[str, Any] = {"per_seed": 0, "repeats": 0}
-    settings = load_settings(config, **options | unchanged)
+    settings = with_earlier_judges(load_settings(config, **options | unchanged), out)
     return Workbench(settings.model_copy(update={"baseline": None}), dry_run=dry_run)
 
 
@@ -135,10 +105,8 @@ def _check_inputs(
     bench: Workbench, speech: Speech, folder: Path, seeds: Sources, examples: Sources
 ) -> tuple[list[Seed], list[Seed], BenchPanel]:
     """The seeds to send, the examples to show and the judges. All that can be wrong is found before any paid call."""
-    settings = bench.settings
-    check_target(settings)
-    assert settings.target is not None
-    files = [seeds] if isinstance(seeds, str | Path) else list(seeds)
+    settings, target = bench.settings, bench.target
+    files = listed(seeds)
     if files and examples:
         raise InputError("With --seeds nothing is generated, so --examples would do nothing. Give one of them.")
     loaded = speech.load_seeds(files) if files else []
@@ -148,7 +116,7 @@ def _check_inputs(
     if left_out := len(loaded) - len(given):
         bench.caveat(f"A scan leaves out {counted(left_out, 'seed')} with an answer key or that expect support.")
     check_folder(settings, folder, "scan", seeds=given)
-    bench.chat("target", settings.target)
+    bench.chat("target", target)
     speech.prepare()
     panel = build_panel(bench, criteria=False)
     shown = [] if files else prepare_generation(bench, examples)

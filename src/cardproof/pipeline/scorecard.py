@@ -1,14 +1,13 @@
 """A card's declared risk ratings, beside measured results."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from cardproof.core.errors import InputError
+from cardproof.core.files import Sources, listed
 from cardproof.core.records.scorecard import Result, Scorecard
-from cardproof.core.settings import load_settings
 from cardproof.outputs.scorecard import format_for, render
-from cardproof.pipeline.assess import load
+from cardproof.pipeline.assess import load, settings_of
 from cardproof.pipeline.outfiles import write_beside
 from cardproof.stages.cards import read_card
 from cardproof.stages.claims.cells import model_labels
@@ -28,7 +27,7 @@ def scorecard(
     card: str | Path,
     *,
     thresholds: str | Path | None = None,
-    results: str | Path | Sequence[str | Path] = (),
+    results: Sources = (),
     model_name: str | None = None,
     out: str | Path | None = None,
     format: str | None = None,
@@ -41,7 +40,7 @@ def scorecard(
     format = format_for(format, out)
     if is_claims_file(card):
         raise InputError(f"{card} is a claims file, which holds no risk ratings. Name the card itself.")
-    paths = [Path(one) for one in ([results] if isinstance(results, str | Path) else results)]
+    paths = [Path(one) for one in listed(results)]
     file = read_thresholds(thresholds) if thresholds else None
     measured = list(dict.fromkeys(result for path in paths for result in _results_in(path)))
     document = read_card(card)
@@ -69,7 +68,7 @@ def _results_in(path: Path) -> list[Result]:
         assessment = load(path)
         if not assessment.claims:
             raise InputError(f"{path} holds replies but no claims. Name the folder of an audit or a scan.")
-        target = load_settings(stored=assessment.evidence.runs[-1].settings).target
+        target = settings_of(assessment.evidence).target
         return audit_results(assessment, str(path), target.spec if target else None)
     logs = [result for one in sorted(path.iterdir()) if one.is_file() for result in _log_in_folder(one)]
     if not logs:

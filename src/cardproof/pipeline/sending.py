@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,15 @@ _OWN_NAMES = ("azure", "http", "python")  # Their specs hold a name of the user'
 _MOST_SERVED_NAMES = 10  # An app that names each response anew would flood the report.
 
 
+def _provider_of(role: str, model: RoleSettings) -> Callable[[Setup], Backend]:
+    if role == "speaker":
+        from cardproof.providers.wire.speaker import SpeechEndpoint
+
+        return SpeechEndpoint
+    provider: Callable[[Setup], Backend] = plugins.named("provider", model.provider)
+    return provider
+
+
 class Channel:
     def __init__(self, bench: "Workbench", role: Role, model: RoleSettings) -> None:
         self._bench, self._role, self._model = bench, role, model
@@ -34,7 +44,7 @@ class Channel:
         self._engine = engine_of(bench)
         # A helper's stored answer holds only for the endpoint, the prompt and the parameters that gave it.
         self._salt = None if role in _UNDER_TEST else short_hash(identity(model.model_dump(mode="json")))
-        provider, price = plugins.named("provider", model.provider), price_of(model, bench.settings)
+        provider, price = _provider_of(role, model), price_of(model, bench.settings)
         if model.http and model.provider != "http":
             raise InputError(f"[{role}.http] describes your own app, but the spec is {model.spec}. Use http/NAME.")
         self.client: Client | None = None  # A dry run needs no key and no download.
@@ -66,7 +76,9 @@ class Channel:
         if self.client is None:
             bench.tally(estimate(bench, self._role, self._model, calls))
         elif total:
-            with progress.task(title, total, "calls") as task:
+            # A speaker is asked for one clip at a time, within a task that counts those.
+            shown = progress.task(title, total, "calls") if self._role != "speaker" else nullcontext(progress.Unseen())
+            with shown as task:
                 tally = _Tally(bench, task)
                 self._dispatch(self.client, calls, tally, watch)
             if tally.errors:

@@ -14,6 +14,7 @@ from cardproof.pipeline.judging import judge_stored
 from cardproof.pipeline.scope import Scope
 from cardproof.pipeline.workbench import Workbench
 from cardproof.stages.mutate.mutator import Mutator
+from cardproof.stages.oracles import PARITY
 from cardproof.stages.verdicts.coverage import needs_baseline
 from cardproof.store import Store
 
@@ -23,18 +24,15 @@ FIRST_STEP = 12
 def send(bench: Workbench, scope: Scope, prompts: Sequence[Prompt], title: str) -> None:
     """To the target; and to the baseline, the first draws of the unchanged seeds that are compared."""
     settings = bench.settings
-    assert settings.target is not None
-    send_prompts(bench, "target", settings.target, prompts, title=title, total=len(prompts))
-    compared = {
-        seed.id: claim.oracle for claim in scope.claims if needs_baseline(claim) for seed in scope.seeds[claim.id]
-    }
+    send_prompts(bench, "target", bench.target, prompts, title=title, total=len(prompts))
+    comparisons = [claim for claim in scope.claims if needs_baseline(claim)]
+    compared = {seed.id for claim in comparisons for seed in scope.seeds[claim.id]}
     # Parity compares a seed with its twins, which are mutants, and needs repeats to tell a gap from chance.
+    in_full = {seed.id for claim in comparisons if claim.oracle == PARITY for seed in scope.seeds[claim.id]}
     shared = [
         prompt
         for prompt in prompts
-        if prompt.seed.id in compared
-        and not prompt.clip
-        and (compared[prompt.seed.id] == "parity" or not (prompt.mutant or prompt.repeat))
+        if prompt.seed.id in (in_full if prompt.mutant or prompt.repeat else compared) and not prompt.clip
     ]
     if settings.baseline and shared:
         send_prompts(bench, "baseline", settings.baseline, shared, title="Asking the baseline", total=len(shared))

@@ -5,11 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cardproof.core import progress
 from cardproof.core.errors import InputError, RunStopped, missing_extra
+from cardproof.core.files import Sources, listed
 from cardproof.core.records.prompts import Clip, Prompt, Seed
 from cardproof.core.settings.voice import CLEAN, CONDITIONS
 from cardproof.core.speech import is_about_speech
@@ -38,28 +40,23 @@ class Speech:
         """`thorough` is for a run that compares: every voice and condition by default, and always a clean clip."""
         self._bench, self._thorough = bench, thorough
         self._recordings: dict[str, Path] = {}
-        self._studio: Studio | None = None
-        settings = bench.settings.voice
-        if settings.enabled:
-            if not all(map(importlib.util.find_spec, ("piper", "soundfile"))):
-                raise missing_extra("voice", "--voice")
-            self._studio = self._build_studio()
+        if bench.settings.voice.enabled and not all(map(importlib.util.find_spec, ("piper", "soundfile"))):
+            raise missing_extra("voice", "--voice")
 
-    def load_seeds(self, sources: Iterable[str | Path]) -> list[Seed]:
+    def load_seeds(self, given: Sources) -> list[Seed]:
         """Written seeds; and with --voice, recordings and the speaker suite too."""
-        bench = self._bench
-        if self._studio is None:
-            sources = list(sources)
+        bench, sources = self._bench, listed(given)
+        if not bench.settings.voice.enabled:
             if sound := next((one for one in sources if _SOUND_FILE.search(str(one)) or _is_suite(one)), None):
                 raise InputError(f"{sound} is speech, not written seeds. Add --voice.")
             return load_seeds(sources, bench.settings.seeds)
         from cardproof.stages.voice.recordings import RECORDING, recorded_seeds, recordings_in
 
         found = {source: recordings_in(source) for source in sources}
-        written = [source for source, listed in found.items() if not listed and not _is_suite(source)]
+        written = [source for source, sounds in found.items() if not sounds and not _is_suite(source)]
         loaded = [*load_seeds(written, bench.settings.seeds), *(suite_seeds() if any(map(_is_suite, found)) else ())]
         seeds = {seed.id: seed for seed in loaded}
-        if recordings := [one for listed in found.values() for one in listed]:
+        if recordings := [one for sounds in found.values() for one in sounds]:
             voice = bench.settings.voice
             for seed, path in recorded_seeds(
                 recordings, voice.max_seconds, lambda sounds: bench.models.whisper(voice.whisper).transcribe(sounds)
@@ -112,6 +109,8 @@ class Speech:
         self._state_drops([prompt.clip for prompt in prompts if prompt.clip])
         if bench.dry_run and waiting:
             progress.note("Clips are counted as if the gate kept them all, and their tokens as those of their text.")
+            if bench.settings.voice.speaker:
+                progress.note("The speaker's calls, about one for each seed and voice, are not counted here.")
         return prompts
 
     def draws(self, scope: Scope) -> list[Prompt]:
@@ -153,15 +152,17 @@ class Speech:
                 ) from None
             raise
 
-    def _build_studio(self) -> "Studio":
+    @cached_property
+    def _studio(self) -> "Studio | None":
+        if not self._bench.settings.voice.enabled:
+            return None
         from cardproof.pipeline.mutate import build_gate
-        from cardproof.stages.voice.speakers import EndpointSpeaker, PiperSpeaker, Speaker
+        from cardproof.pipeline.voice_speaker import EndpointSpeaker
+        from cardproof.stages.voice.speakers import PiperSpeaker, Speaker
         from cardproof.stages.voice.studio import Studio
 
         bench, settings = self._bench, self._bench.settings.voice
-        speaker: Speaker = (
-            EndpointSpeaker(settings.speaker, bench.models) if settings.speaker else PiperSpeaker(bench.models)
-        )
+        speaker: Speaker = EndpointSpeaker(bench, settings.speaker) if settings.speaker else PiperSpeaker(bench.models)
         conditions = settings.conditions or (CONDITIONS if self._thorough else (CLEAN,))
         return Studio(
             settings=settings,

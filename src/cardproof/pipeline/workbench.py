@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from cardproof.core import progress
+from cardproof.core.errors import InputError
 from cardproof.core.protocols import Chat
 from cardproof.core.records.calls import Call, Role
 from cardproof.core.settings import Settings
@@ -33,6 +34,12 @@ class Workbench:
         self._channels: dict[str, Channel] = {}
         self._estimates: dict[tuple[Role, str], Estimate] = {}
         self._ledger = Ledger(None, retry_blocked=False)
+
+    @property
+    def target(self) -> RoleSettings:
+        if self.settings.target is None:
+            raise InputError("No model to test. Name one with --target provider/model, or in cardproof.toml.")
+        return self.settings.target
 
     def chat(self, role: Role, model: RoleSettings) -> Chat:
         """Checks the provider, the key, the price and the parameters at once, and calls nothing yet."""

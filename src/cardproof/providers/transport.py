@@ -53,11 +53,14 @@ class Transport:
             return await self.read(response)
 
     async def read(self, response: aiohttp.ClientResponse) -> Response:
+        return Response(response.status, response.headers, _decoded(await self.read_bytes(response), response))
+
+    async def read_bytes(self, response: aiohttp.ClientResponse) -> bytearray:
         data = bytearray()
         while chunk := await response.content.readany():
             data += chunk
             self.check_size(len(data))
-        return Response(response.status, response.headers, _decoded(data, response))
+        return data
 
     def check_size(self, size: int) -> None:
         if size > self._limit:

@@ -20,7 +20,10 @@ from cardproof.store.audio import AudioFolder
 from cardproof.store.database import FILE_NAME, Database
 
 T = TypeVar("T")
-_LATEST_REPLIES = "seq IN (SELECT max(seq) FROM replies GROUP BY call_id)"
+_TESTED_REPLIES = (
+    "SELECT call, reply, run FROM replies WHERE role IN ('target', 'baseline')"
+    " AND seq IN (SELECT max(seq) FROM replies GROUP BY call_id)"
+)
 
 
 class Store:
@@ -47,10 +50,11 @@ class Store:
     def begin_run(self, run: Run) -> None:
         """Replies that are added from now on belong to this run."""
         self._run = len(self.runs())
-        self.update_run(run)
+        self._add_run(self._run, run)
 
     def update_run(self, run: Run) -> None:
-        self._db.write("INSERT INTO runs (run, record) VALUES (?, ?)", [(self._run, codec.dumps(run))])
+        """A new version of the last run's record."""
+        self._add_run(len(self.runs()) - 1, run)
 
     def runs(self) -> list[Run]:
         latest = dict(self._db.read("SELECT run, record FROM runs ORDER BY seq"))
@@ -150,11 +154,8 @@ class Store:
         return codec.loads(Reply, rows[0][0]) if rows else None
 
     def spoken_replies(self) -> list[Exchange]:
-        """The latest replies that came as sound."""
-        rows = self._db.read(
-            f"SELECT call, reply, run FROM replies WHERE instr(reply, ?) AND {_LATEST_REPLIES} ORDER BY seq",
-            '"audio":{',
-        )
+        """Those of the target and the baseline that came as sound."""
+        rows = self._db.read(f"{_TESTED_REPLIES} AND instr(reply, ?) ORDER BY seq", '"audio":{')
         return [_exchange(*row) for row in rows]
 
     def history(self, *, raw: bool = False) -> Iterator[Exchange]:
@@ -208,11 +209,7 @@ class Store:
             mutants |= {
                 mutant.id: mutant for mutation in mutations.values() for mutant in (*mutation.twins, *mutation.mutants)
             }
-            rows = self._db.read(
-                f"SELECT call, reply, run FROM replies WHERE role IN ('target', 'baseline') AND {_LATEST_REPLIES}"
-                " ORDER BY seq"
-            )
-            exchanges = (_exchange(*row) for row in rows)
+            exchanges = (_exchange(*row) for row in self._db.read(f"{_TESTED_REPLIES} ORDER BY seq"))
             return Evidence(
                 runs=tuple(self.runs()),
                 claims=self.claims(),
@@ -227,6 +224,9 @@ class Store:
                 clips=self.clips(),
                 voice_checks=self.voice_checks(),
             )
+
+    def _add_run(self, number: int, run: Run) -> None:
+        self._db.write("INSERT INTO runs (run, record) VALUES (?, ?)", [(number, codec.dumps(run))])
 
     def _append(self, table: str, records: Iterable[Any]) -> None:
         self._db.write(f"INSERT INTO {table} (record) VALUES (?)", [(codec.dumps(record),) for record in records])

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from cardproof.core.records.prompts import Audio, Message
 from cardproof.core.text import short_hash
 
-Role = Literal["target", "baseline", "judge", "assistant", "generator"]
+Role = Literal["target", "baseline", "judge", "assistant", "generator", "speaker"]
 Outcome = Literal["answered", "blocked", "filtered", "truncated", "empty", "error"]
 
 

@@ -1,6 +1,7 @@
 """Settings: the defaults, then a preset, then `cardproof.toml`, then flags."""
 
 import difflib
+import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -81,7 +82,7 @@ def load_settings(
     given = {FLAGS[name]: value for name, value in flags.items() if value is not None}
     preset = PRESETS.get(str(given.get("preset") or from_file.get("preset")), {})
     merged: dict[str, Any] = {}
-    for layer in (stored or {}, _nested(preset), from_file, _nested(given)):
+    for layer in (stored or {}, _nested(preset), _with_prompts_read(_merged(from_file, _nested(given)))):
         merged = _merged(merged, layer)
     try:
         settings = Settings.model_validate(merged)
@@ -97,6 +98,28 @@ def _read_config(path: str | Path) -> dict[str, Any]:
         return tomllib.loads(read_text(path, limit_mb=5))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}. `cardproof init` writes an example.") from None
+
+
+def _with_prompts_read(table: Mapping[str, Any]) -> dict[str, Any]:
+    """With the text of each `system_prompt = "@FILE"`. Stored settings hold that text, and are never read this way."""
+
+    def read(name: str, value: Any) -> Any:
+        if name == "system_prompt" and isinstance(value, str):
+            return _system_prompt(value)
+        if isinstance(value, list):
+            return [read(name, one) for one in value]
+        return _with_prompts_read(value) if isinstance(value, dict) and name not in ("params", "body") else value
+
+    return {name: read(name, value) for name, value in table.items()}
+
+
+def _system_prompt(given: str) -> str:
+    if given.startswith("@"):
+        return read_text(os.path.expanduser(given[1:]), limit_mb=5).strip()  # noqa: PTH111  (Path's version can raise)
+    # A model that gets a file's name in place of its policy would be blamed for breaking that policy.
+    if os.path.isfile(given):  # noqa: PTH113  (Path's version raises on a long text)
+        raise InputError(f"The system prompt is the name of a file. To send the file's text, write @{given}.")
+    return given
 
 
 def _nested(dotted: Mapping[str, Any]) -> dict[str, Any]:

@@ -93,10 +93,7 @@ class _Warnings:
     kept: list[str]
 
     def task(self, title: str, total: int | None, unit: str) -> AbstractContextManager[progress.Task]:
-        return nullcontext(self)
-
-    def advance(self, steps: int = 1, detail: str | None = None) -> None:
-        pass
+        return nullcontext(progress.Unseen())
 
     def note(self, message: str) -> None:
         pass
