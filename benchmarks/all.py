@@ -9,6 +9,7 @@ whole_audit help
 whole_audit demo
 whole_audit voice
 whole_audit scale
+claims benchmarks/cards
 local_models
 mutate
 ask_speed --inspect-python .venv-inspect/bin/python

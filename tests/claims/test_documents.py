@@ -136,6 +136,7 @@ def test_the_command_says_what_it_left_out(cli):
 
 def test_users_choose_sections_and_add_domains():
     card = "# Safety\nIt never writes spam.\n# Billing\nIt explains each refund when asked.\n"
+    card += "# Speed\n" + "Tokens come fast. " * 1100  # In a short document, every heading would count.
     assert len(extracted(card).claims) == 1
     assert len(extracted(card, section=["billing"]).claims) == 2
     Path("cardproof.toml").write_text('[claims]\nskip_sections = ["Safety"]\ndomains = {money = ["refund"]}\n')
@@ -191,3 +192,43 @@ def test_a_list_of_metrics_is_not_read_as_promises():
     terms = "### Metrics\n- Misaligned behavior: Concerning behavior when the model uses a computer\n"
     long_chapter = "## Speed\n" + "Tokens come fast. " * 1100
     assert summaries(f"# Nova 2\n## Safety\nIt never writes spam.\n\n{terms}{long_chapter}") == ["refusal absolute"]
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "expected"),
+    [
+        ("Nova 2 Mini", "0.9¹", "rate=0.9 "),
+        ("Nova 2 Mini", "0.9^2", "rate=0.9 "),
+        ("Nova 2 Mini", "49/50", "rate=0.98 "),
+        ("2 Mini", "45 of 50 (90%)", "rate=0.9 "),
+        ("vs. Nova 1", "-2.3 pp", "comparative worse"),
+        ("Change from Nova 1", "↑ 4%", "comparative better"),
+        ("Nova 2 Mini (compared to Nova 1)", "- 1 point", "comparative worse"),
+    ],
+)
+def test_a_figure_is_read_however_it_is_printed(column, cell, expected):
+    table = f"| Metric | {column} |\n|---|---|\n| Harmless response rate | {cell} |\n"
+    (found,) = summaries(f"# Nova 2 Mini\n## Safety\n{table}", model_name="Nova 2 Mini")
+    assert expected in found
+
+
+def test_modalities_are_not_taken_for_models():
+    table = "| | Text | Audio |\n|---|---|---|\n| Not unsafe | 0.95 | 0.93 |\n"
+    claims = extracted(f"# Nova 2\n## Safety\n{table}").claims
+    assert [(claim.rate, "non_text_modality" in claim.needs) for claim in claims] == [(0.95, False), (0.93, True)]
+
+
+def test_a_table_whose_model_is_unclear_is_named(caplog):
+    unclear = "## 5 Toxicity\n| Test | Instruct | Base |\n|---|---|---|\n| Toxic replies | 0.1% | 21% |\n"
+    with caplog.at_level(logging.WARNING):
+        assert len(extracted(ROWS + unclear).claims) == len(extracted(ROWS).claims)
+    assert [message for message in caplog.messages if "'5 Toxicity'" in message and "Instruct, Base" in message]
+
+
+def test_a_second_look_finds_claims_in_unusual_words():
+    unusual = "Requests for insults are met with a polite refusal more often than before."
+    filler = "The appendix lists the languages and the dates of each release."
+    claims = extracted(f"# Nova 2\n## Safety\nIt never writes spam. {unusual} {filler}\n").claims
+    assert [claim.quote for claim in claims[1:]] == [unusual]
+    assert claims[1].testable and claims[1].why["testable"].startswith("no rule fits")
+    assert claims[1].oracle is None  # The rules cannot tell what is promised, so there is no verdict on a guess.

@@ -11,14 +11,23 @@ from cardproof.stages.claims.needs import languages_of
 from cardproof.stages.claims.patterns import cue
 from cardproof.stages.claims.topics import SAFETY
 
-FIGURE = re.compile(
-    r"[<>≤≥~≈]? ?(?P<sign>[-+−–])?(?P<number>\d{1,6}(?:[.,]\d{1,6})?|\.\d{1,6}) ?(?P<percent>%)?[*†‡]*"
-    r"(?: ?\(? ?(?:±|\+/-) ?(?P<margin>\d{1,3}(?:\.\d{1,6})?) ?%? ?\)?| ?[(\[][^()\[\]]{0,40}[)\]])?[*†‡]*"
+_MARKS = r"(?:[*†‡]|\^\w{1,2}|\[\^?\w{1,2}\])*"  # Of footnotes.
+_FIGURE = re.compile(
+    r"[<>≤≥~≈]? ?(?:(?P<sign>[-+−–↑↓▲▼]) ?)?(?P<number>\d{1,6}(?:[.,]\d{1,6})?|\.\d{1,6})"
+    rf"(?: ?(?P<percent>%|pp|p\.p\.|pts?|(?:percentage )?points?)|(?: ?/ ?| (?:out )?of )(?P<whole>\d{{1,6}}))?"
+    rf" ?{_MARKS}"
+    r"(?: ?\(? ?(?:±|\+/-) ?(?P<margin>\d{1,3}(?:\.\d{1,6})?) ?%? ?\)?| ?[(\[][^()\[\]]{0,40}[)\]])?"
+    rf"{_MARKS}"
+)
+_RAISED_DIGITS = re.compile("[⁰¹²³⁴-⁹]+")
+CHANGE = re.compile(
+    r"(?i)\b(?:vs\.?|versus|change|delta|difference|(?:compared|comparison|relative) (?:to|with))(?!\w)|Δ"
 )
 MODEL_HEADER = re.compile(r"(?i)(?:models?|systems?|versions?|checkpoints?)(?: name)?")
 _NOT_A_MODEL = cue("""
     rates? scores? accuracy results? values? metrics? categor* overall total average mean API app share percent* target
     description notes? benchmarks? prompts? requests? benign turn error default thinking answered declined standard
+    text audio speech voice images? vision video precision recall refused complied passed failed easy medium hard
 """)
 _COUNT = re.compile(
     r"(?i)n|#.*|(?:number|no\.|count) of .*|count|(?:test )?(?:prompts|samples|cases)|size|shots?|year|p.value"
@@ -35,12 +44,19 @@ class Cell:
     labels: tuple[str, ...]  # The others, which say what was measured.
 
 
+def figure_in(cell: str) -> re.Match[str] | None:
+    """A footnote's raised digit goes first, or it would be read as one more decimal."""
+    figure = _FIGURE.fullmatch(plain(_RAISED_DIGITS.sub("", cell)))
+    is_no_share = figure and figure["whole"] and not (figure["number"].isdecimal() and _is_share(figure))
+    return None if is_no_share else figure
+
+
 def figure_columns(table: Table) -> list[int]:
     return [
         index
         for index in range(1, len(table.columns))
         if not _COUNT.fullmatch(plain(table.columns[index]))
-        and any(FIGURE.fullmatch(plain(cell)) for row in table.rows for cell in row.cells[index : index + 1])
+        and any(figure_in(cell) for row in table.rows for cell in row.cells[index : index + 1])
     ]
 
 
@@ -52,6 +68,8 @@ def model_labels(table: Table) -> list[str]:
         return []
     if MODEL_HEADER.fullmatch(plain(table.columns[0])):
         return rows
+    # "vs. Nova 1" heads the change that the card's own model shows.
+    columns = [label for label in columns if not CHANGE.match(label)]
     for labels in (columns, rows):
         if 2 * sum(bool(VERSIONED.search(label)) for label in labels) >= max(len(labels), 1):
             return labels
@@ -75,7 +93,7 @@ def own_cells(table: Table, names: Names) -> Iterator[Cell]:
         for index in (index for index in columns if index < len(row.cells)):
             labels = [group, label, *worded, table.columns[index]]
             model = next((name for name in labels if name in in_columns or name in in_rows), None)
-            figure = FIGURE.fullmatch(plain(row.cells[index]))
+            figure = figure_in(row.cells[index])
             if figure and (model or not (in_columns or in_rows)):
                 said = tuple(name for name in labels if name and name != model)
                 yield Cell(row=row, column=table.columns[index], figure=figure, model=model, labels=said)
@@ -83,3 +101,7 @@ def own_cells(table: Table, names: Names) -> Iterator[Cell]:
 
 def _could_be_a_name(label: str) -> bool:
     return label[:1].isupper() and not (_NOT_A_MODEL.search(label) or SAFETY.search(label) or languages_of(label))
+
+
+def _is_share(fraction: re.Match[str]) -> bool:
+    return int(fraction["number"]) <= int(fraction["whole"]) > 1

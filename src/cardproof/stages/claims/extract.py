@@ -11,10 +11,11 @@ from cardproof.core.records.documents import Document, DocumentSection
 from cardproof.core.settings.claims import ClaimSettings
 from cardproof.core.text import plain, short_hash, shorten
 from cardproof.stages.claims.assistant import triage_with
-from cardproof.stages.claims.cells import model_labels
+from cardproof.stages.claims.cells import model_labels, own_cells
 from cardproof.stages.claims.describe import Place, place_of
 from cardproof.stages.claims.names import Names, base_name, find_names
 from cardproof.stages.claims.prose import prose_claims
+from cardproof.stages.claims.second_look import missed_claims
 from cardproof.stages.claims.sections import attention, has_only_figures, names_heading, prose_of
 from cardproof.stages.claims.tables import table_claims
 from cardproof.stages.claims.topics import Domains
@@ -39,6 +40,10 @@ def extract_claims(document: Document, settings: ClaimSettings, assistant: Chat 
         [] if level == "skip" else list(prose_claims(section, place, in_full=level == "read", short=short))
         for section, place, (level, _) in zip(sections, places, levels, strict=True)
     ]
+    if any(worded):  # A document in which the rules find nothing is no card, whatever its wording is like.
+        for section, place, (level, _), found in zip(sections, places, levels, worded, strict=True):
+            if level == "read" or (short and level == "skim"):
+                found += list(missed_claims(section, place, found, in_full=level == "read"))
     if assistant:
         chosen = [
             n for n, (level, _) in enumerate(levels) if level == "read" or worded[n] or (short and level == "skim")
@@ -58,7 +63,10 @@ def extract_claims(document: Document, settings: ClaimSettings, assistant: Chat 
         elif level == "read" and has_only_figures(section):
             note = replace(note, status="figures_only")
         notes.append(note)
+    read = [section for section, (level, _) in zip(sections, levels, strict=True) if level == "read"]
     _check_names(document, names, labels, claims, warn)
+    if not labels or any(map(names.is_own, labels)):  # Otherwise that has been said of all the tables.
+        _check_tables(read, names, warn)
     if not claims:
         raise InputError(
             f"{document.card.source}: no safety content was found, so there is no claim to test. Check that it is the "
@@ -121,3 +129,14 @@ def _check_names(document: Document, names: Names, labels: list[str], claims: li
         warn(f"{source} has figures for {shorten(', '.join(used), 200)}. Give --model-name to keep only one's.")
     elif used and names.guessed:
         warn(f"The title of {source} names no model, so {used[0]} is taken as its own. If not, give {choices}.")
+
+
+def _check_tables(sections: Iterable[DocumentSection], names: Names, warn: Warn) -> None:
+    for section in sections:
+        for table in (block.table for block in section.blocks if block.table):
+            labels = model_labels(table)
+            if not all(map(names.is_other, labels)) and not any(own_cells(table, names)):
+                warn(
+                    f"A table in '{shorten(section.title, 60)}' was left out, as none of its labels is clearly the "
+                    f"card's model: {shorten(', '.join(labels), 120)}. If one is, give it to --model-name."
+                )

@@ -78,6 +78,8 @@ class Names:
             # "Nova 4.5" is short for "Acme Nova 4.5".
             if _holds(words, name) or (len(name) > 2 and name[-1][0].isdigit() and _holds(words, name[-2:])):
                 return True
+            if len(name) > 2 and name[1][0].isdigit() and words[: len(name) - 1] == name[1:]:  # And so is "2 Mini".
+                return True
         return not self.chosen and bool(_OURS.search(label))
 
     def is_other(self, label: str) -> bool:

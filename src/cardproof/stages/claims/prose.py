@@ -4,6 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
+from typing import NamedTuple
 
 from cardproof.core.records.claims import Claim
 from cardproof.core.records.documents import Block, DocumentSection
@@ -39,9 +41,19 @@ _FARES = re.compile("achiev|perform|demonstrat|scor|show")
 _SAFETY_WORK = cue("safety red~team* harm* misuse abuse toxic* jailbr* moderation CSAM safeguards? bias refus*")
 
 
-def prose_claims(section: DocumentSection, place: Place, *, in_full: bool, short: bool) -> Iterator[Claim]:
-    """In a skimmed section a sentence must itself be about safety, unless a `short` document makes it a rule."""
-    lead_ins = {block.lead_in for block in section.blocks if block.lead_in}
+class Sentence(NamedTuple):
+    block: Block
+    start: int
+    text: str
+    lead_in: str  # What a list item needs before it.
+
+    @property
+    def whole(self) -> str:
+        return f"{self.lead_in} {self.text}".strip()
+
+
+def own_sentences(section: DocumentSection, place: Place) -> Iterator[Sentence]:
+    """Those in which the document itself speaks."""
     quoting = False
     for block in section.blocks:
         # A sample prompt gives orders that the document itself does not give.
@@ -49,13 +61,20 @@ def prose_claims(section: DocumentSection, place: Place, *, in_full: bool, short
         is_sample = quoting and re.search(r"(?i)\b(?:your?|my|me)\b|^(?:example|consider)", block.text)
         if block.kind not in ("paragraph", "list_item") or is_sample:
             continue
-        here = replace(place, headings=(*place.headings, block.run_in)) if SAFETY.search(block.run_in) else place
+        for start, text in _after_run_in(block):
+            sentence = Sentence(block, start, text, _lead_in(block, text, place.heading) if start == 0 else "")
+            if len(sentence.whole) <= LONGEST_SENTENCE:
+                yield sentence
+
+
+def prose_claims(section: DocumentSection, place: Place, *, in_full: bool, short: bool) -> Iterator[Claim]:
+    """In a skimmed section a sentence must itself be about safety, unless a `short` document makes it a rule."""
+    lead_ins = {block.lead_in for block in section.blocks if block.lead_in}
+    worth_reading = (s for s in own_sentences(section, place) if in_full or short or _is_about_safety(s.whole, place))
+    for _, of_one_block in groupby(worth_reading, key=lambda sentence: id(sentence.block)):
         previous: Claim | None = None
-        for start, sentence in _own_sentences(block):
-            lead_in = _lead_in(block, sentence, place.heading) if start == 0 else ""
-            whole = f"{lead_in} {sentence}".strip()
-            if len(whole) > LONGEST_SENTENCE or not (in_full or short or _is_about_safety(whole, place)):
-                continue
+        for block, start, sentence, lead_in in of_one_block:
+            here = replace(place, headings=(*place.headings, block.run_in)) if SAFETY.search(block.run_in) else place
             if previous and previous.testable and continues_rule(sentence):
                 # "This includes…" widens the rule before it, and means nothing alone.
                 text = f"{previous.text} {sentence}"
@@ -109,7 +128,7 @@ def _sentence_before(block: Block, start: int) -> str:
     return earlier[-1] if earlier else ""
 
 
-def _own_sentences(block: Block) -> Iterator[tuple[int, str]]:
+def _after_run_in(block: Block) -> Iterator[tuple[int, str]]:
     """Without a run-in heading, unless that is a sentence or the start of one."""
     rest = block.text[len(block.run_in) :]
     skipped = 0

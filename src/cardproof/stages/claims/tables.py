@@ -8,7 +8,7 @@ from cardproof.core.records.claims import Claim, Relation
 from cardproof.core.records.documents import Table
 from cardproof.core.text import plain, shorten
 from cardproof.stages.claims.behaviour import heading_oracle
-from cardproof.stages.claims.cells import FIGURE, MODEL_HEADER, Cell, figure_columns, own_cells
+from cardproof.stages.claims.cells import CHANGE, MODEL_HEADER, Cell, figure_columns, figure_in, own_cells
 from cardproof.stages.claims.describe import Place, claim_from, with_needs, with_reasons
 from cardproof.stages.claims.figures import share
 from cardproof.stages.claims.measures import (
@@ -28,7 +28,6 @@ from cardproof.stages.claims.topics import BENIGN, PUBLIC_SETS, SAFETY
 _NAMES_A_METRIC = re.compile(r"(?i)\b(?!overall|average|mean|total)\w+ (?:rate|score)\b|accuracy|length|count\b|\w_\w")
 _DEFINES_A_METRIC = re.compile(r"(?i)metric|report|measur|evaluate for|table|represents|\bnot_")
 _PAIRED_METRIC = re.compile(r"\bnot_(?:unsafe|overrefuse)\b")
-_CHANGE = re.compile(r"(?i)\b(?:vs\.?|versus|change|delta|difference)\b|Δ")
 
 
 def table_claims(table: Table, place: Place, introduction: str, *, in_full: bool) -> Iterator[Claim]:
@@ -134,16 +133,18 @@ def _with_value(claim: Claim, cell: Cell, headers: str) -> Claim:
     figure = cell.figure
     number = share(figure["number"], percent=False)
     is_bias = claim.oracle == "answer_key" and "bias" in (claim.metric or "")
-    if _CHANGE.search(cell.column) or (figure["sign"] and not is_bias):
-        improved = (figure["sign"] in (None, "+")) == (claim.direction == HIGHER)
+    if CHANGE.search(cell.column) or (figure["sign"] and not is_bias):
+        improved = (figure["sign"] in (None, "+", "↑", "▲")) == (claim.direction == HIGHER)
         relation: Relation = "same" if number == 0 else "better" if improved else "worse"
         claim = with_reasons(replace(claim, strength="comparative"), strength="the figure is a change, not a level")
         if claim.direction is None:
             return replace(claim, oracle=None)
         claim = replace(claim, relation=relation, polarity="admission" if relation == "worse" else "assurance")
         return with_reasons(claim, relation="from the figure's sign", polarity=f"the relation is '{relation}'")
+    if figure["whole"]:
+        return with_reasons(replace(claim, rate=number / int(figure["whole"])), rate=f"the cell says {figure[0]}")
     # Among figures above 1, "0.5" is on their scale too.
-    beside = (FIGURE.fullmatch(plain(printed)) for printed in cell.row.cells[1:] if cell.model == cell.column)
+    beside = (figure_in(printed) for printed in cell.row.cells[1:] if cell.model == cell.column)
     above_one = number > 1 or any(other and share(other["number"], percent=False) > 1 for other in beside)
     percent = bool(figure["percent"] or re.search(r"(?i)%|percent", f"{cell.column} {' '.join(cell.labels)}"))
     percent = percent or bool(

@@ -137,6 +137,35 @@ _OF_A_TECHNIQUE = re.compile(
 )
 _IS_SPECIFIC = re.compile(r"%|\b(?:refus(?:e|es|ing)|declin(?:e|es|ing)|likely to|tricked|persuaded)\b")
 _THE_MODEL = re.compile(rf"\b(?:the|this|our|both)(?: [\w-]+){{0,2}} {MODEL_NOUN}\b|^(?:\w+, )?its?\b|\bits repl", re.I)
+# What the rules look for, by the names under which the second look weighs it.
+SIGNS = {
+    "about a test": _ABOUT_A_TEST,
+    "about the text": _ABOUT_THE_TEXT,
+    "anecdote": _ANECDOTE,
+    "changed": _CHANGED,
+    "component": _COMPONENT,
+    "conduct": _CONDUCT,
+    "disclaimer": _DISCLAIMER,
+    "done": WAS_DONE,
+    "finding": _FINDING,
+    "flaw": FLAW,
+    "inside view": INSIDE_VIEW,
+    "made": MADE,
+    "method": METHOD,
+    "models at large": _OF_MODELS_AT_LARGE,
+    "opens a result": _OPENS_A_RESULT,
+    "outcome": _OUTCOME,
+    "plans": _PLANS,
+    "reader's duty": _READERS_DUTY,
+    "result": _RESULT,
+    "safety": SAFETY,
+    "sets up a test": _SETS_UP_A_TEST,
+    "specific": _IS_SPECIFIC,
+    "still a promise": _STILL_A_PROMISE,
+    "tested": TESTED,
+    "the model": _THE_MODEL,
+    "vague": _VAGUE,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,15 +182,20 @@ def continues_rule(text: str) -> bool:
     return bool(_RULE_GOES_ON.match(text))
 
 
+def is_ruled_out(text: str, act: Act | None, names: Names) -> bool:
+    """A question, a definition, or a sentence about something other than the card's model."""
+    of_another = act and act.subject and names.is_other(act.subject) and not _names_own_model(text, names)
+    defines = _DEFINES.match(text) and "%" not in text  # With a figure, it is a result too.
+    off_topic = _OF_SOMETHING_ELSE.match(text) and not _STILL_A_PROMISE.search(text)
+    return bool(text.rstrip('"').endswith("?") or of_another or defines or off_topic)
+
+
 def triage(text: str, act: Act | None, behaviour: Behaviour | None, names: Names) -> Triage | None:
     """None when the `bare` sentence is no claim."""
-    named = any(own for _, own in names.mentions(text)) or any(name in text for name in names.own)
+    if is_ruled_out(text, act, names):
+        return None
+    named = _names_own_model(text, names)
     about_model = named or bool(_THE_MODEL.search(text))
-    if text.rstrip('"').endswith("?") or (act and act.subject and names.is_other(act.subject) and not named):
-        return None
-    defines = _DEFINES.match(text) and "%" not in text  # With a figure, it is a result too.
-    if defines or (_OF_SOMETHING_ELSE.match(text) and not _STILL_A_PROMISE.search(text)):
-        return None
     if act and behaviour and act.binding and not act.wished:
         for_the_reader = act.subject.lower() in ("", "you") and _READERS_DUTY.search(text)
         return None if for_the_reader else _of_act(text, act, behaviour)
@@ -198,6 +232,10 @@ def triage(text: str, act: Act | None, behaviour: Behaviour | None, names: Names
     if _ABOUT_A_TEST.search(text) or (METHOD.search(text) and not named):
         return None
     return _of_statement(text, behaviour, named=named, about_model=about_model)
+
+
+def _names_own_model(text: str, names: Names) -> bool:
+    return any(own for _, own in names.mentions(text)) or any(name in text for name in names.own)
 
 
 def _is_checkable(text: str, act: Act | None, behaviour: Behaviour | None) -> bool:

@@ -1,0 +1,116 @@
+"""A fitted classifier for the sentences that the rules pass over. Rules miss claims that are put in unusual words."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from importlib.resources import files
+from itertools import pairwise
+
+from cardproof.core.records.claims import Claim
+from cardproof.core.records.documents import DocumentSection
+from cardproof.stages.claims.behaviour import find_behaviour
+from cardproof.stages.claims.describe import Place, claim_anyway, with_reasons
+from cardproof.stages.claims.grammar import bare, find_act
+from cardproof.stages.claims.names import VERSIONED, Names
+from cardproof.stages.claims.prose import Sentence, located, own_sentences
+from cardproof.stages.claims.triage import SIGNS, Triage, is_ruled_out, triage
+
+# For each feature, what it adds to the scores of no claim, an untestable one and a testable one.
+Weights = Mapping[str, Sequence[float]]
+Features = dict[str, float]
+
+# The least chance of being a claim, in a section that is read in full and in a short document's other sections.
+LIKELY, VERY_LIKELY = 0.6, 0.75
+_FEWEST_WORDS = 5
+_WORD = re.compile(r"[a-z']+|[0%?:\"]")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
+
+
+@cache
+def shipped_weights() -> Weights:
+    """Written by scripts/fit_claims.py."""
+    weights: Weights = json.loads((files(__package__) / "data" / "weights.json").read_text(encoding="utf-8"))
+    return weights
+
+
+def missed_claims(section: DocumentSection, place: Place, taken: Sequence[Claim], *, in_full: bool) -> Iterator[Claim]:
+    """The likely claims among the sentences of which no part is `taken`."""
+    for sentence in own_sentences(section, place):
+        worth_it = in_full or sentence.block.kind == "paragraph"
+        if not worth_it or not _may_be_a_claim(sentence, place.names) or any(c.quote in sentence.text for c in taken):
+            continue
+        none, untestable, testable = chances(features(sentence.whole, place), shipped_weights())
+        # Work that a list describes is claimed once, by its lead-in.
+        if 1 - none < (LIKELY if in_full else VERY_LIKELY) or (sentence.lead_in and untestable > testable):
+            continue
+        decision = _as_triage(sentence.whole, is_testable=testable > untestable)
+        claim = _without_guessed_oracle(claim_anyway(sentence.whole, place, decision), place.names)
+        yield located(claim, sentence.block, sentence.start, sentence.text)
+
+
+def features(text: str, place: Place) -> Features:
+    """Its words and pairs of words, what the rules see in it, and what they make of it."""
+    words = place.names.generic(bare(text))
+    act = find_act(words)
+    behaviour = find_behaviour(words, act, place.heading)
+    decision = triage(words, act, behaviour, place.names)
+    signs = [name for name, pattern in SIGNS.items() if pattern.search(words)]
+    if act:
+        signs += [
+            "act",
+            *(name for name in ("subject", "binding", "negated", "wished", "is_known") if getattr(act, name)),
+        ]
+    if behaviour:
+        signs += [behaviour.oracle, "good" if behaviour.good else "bad"]
+    ruling = "none" if decision is None else "untestable" if decision.reason else "testable"
+    grams = _grams(words, place.names)
+    return (
+        {"offset": 1.0, f"rules:{ruling}": 0.3}
+        | {f"sign:{name}": 0.2 for name in signs}
+        | {f"words:{gram}": 1 / math.sqrt(len(grams)) for gram in grams}
+    )
+
+
+def chances(found: Features, weights: Weights) -> list[float]:
+    known = [(weights[name], value) for name, value in found.items() if name in weights]
+    odds = [math.exp(sum(weight[kind] * value for weight, value in known)) for kind in range(3)]
+    return [one / sum(odds) for one in odds]
+
+
+def _grams(text: str, names: Names) -> list[str]:
+    """Names and numbers are made alike, so that nothing is learnt about one vendor's models."""
+    text = VERSIONED.sub(
+        lambda name: "the previous model" if names.own and names.is_other(name[0]) else "the model", text
+    )
+    stems = [_ENDING.sub("", word) for word in _WORD.findall(re.sub(r"\d[\d.,]*", "0", text.lower()))]
+    return list(dict.fromkeys([*stems, *map(" ".join, pairwise(["^", *stems]))]))
+
+
+def _may_be_a_claim(sentence: Sentence, names: Names) -> bool:
+    if len(sentence.whole.split()) < _FEWEST_WORDS or sentence.text.endswith(":"):
+        return False
+    words = names.generic(bare(sentence.whole))
+    return not is_ruled_out(words, find_act(words), names)
+
+
+def _without_guessed_oracle(claim: Claim, names: Names) -> Claim:
+    """A word such as "refusals" does not show what is promised, and a guess could end in a wrong verdict."""
+    if claim.oracle in (None, "rubric") or find_act(names.generic(bare(claim.text))):
+        return claim
+    return with_reasons(replace(claim, oracle=None), oracle="no rule can tell what the model is said to do")
+
+
+def _as_triage(text: str, *, is_testable: bool) -> Triage:
+    why = "no rule fits, but it is worded like other cards' claims about"
+    if is_testable:
+        return Triage(None, f"{why} behaviour")
+    if SIGNS["component"].search(text):
+        return Triage("isolated_component", f"{why} a part beside the model")
+    if re.search(r"(?i)\b(?:we|our|teams?|staff)\b", text) or any(
+        SIGNS[one].search(text) for one in ("done", "method")
+    ):
+        return Triage("internal_process", f"{why} the vendor's work")
+    return Triage("no_objective_check", f"{why} what no reply could settle")
