@@ -3,7 +3,7 @@
     python scripts/fit_claims.py DATA
 
 A three-class logistic regression on the made-up documents in scripts/claim_data and the labelled cards in DATA/cards,
-all model-labelled. A line of scripts/claim_data is `heading`, `none`, `untestable` or `testable`, a tab and the text;
+all model-labelled. A line of a .tsv file is `heading`, `none`, `untestable` or `testable`, a tab and the text;
 an empty line ends a paragraph.
 """
 
@@ -35,6 +35,7 @@ ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT))
 from benchmarks.claims import against_labels, matching, place, squeezed  # noqa: E402
 
+MADE_UP = ROOT / "scripts" / "claim_data"
 PENALTY = 0.25
 FEWEST_DOCUMENTS = 2  # A feature that only one document has says more of that document than of claims.
 RULES_ALONE = {"offset": [100, 0, 0]}
@@ -60,7 +61,7 @@ def labelled(name, card, labels):
     return Labelled(name, document, labels, examples)
 
 
-def made_up(path):
+def from_lines(path):
     text, claims = "", []
     for line in path.read_text(encoding="utf-8").splitlines():
         kind, _, words = line.partition("\t")
@@ -72,7 +73,7 @@ def made_up(path):
         return labelled(path.stem, card, {"scope": [text], "claims": claims})
 
 
-def real(path):
+def from_card(path):
     card = path.with_name(path.name.removesuffix(".labels.json"))
     return labelled(card.name, card, json.loads(path.read_text(encoding="utf-8")))
 
@@ -103,8 +104,11 @@ def f1_with(weights, one):
 
 def main(data):
     groups = {
-        "made-up": [made_up(path) for path in sorted((ROOT / "scripts" / "claim_data").glob("*.tsv"))],
-        "real": [real(path) for path in sorted((Path(data) / "cards").glob("*.labels.json"))],
+        "made-up": [
+            *map(from_lines, sorted(MADE_UP.glob("*.tsv"))),
+            *map(from_card, sorted(MADE_UP.glob("cards/*.labels.json"))),
+        ],
+        "real": [from_card(path) for path in sorted((Path(data) / "cards").glob("*.labels.json"))],
     }
     documents = [one for group in groups.values() for one in group]
     for title, group in groups.items():

@@ -37,7 +37,8 @@ def test_the_assistant_labels_but_quotes_and_figures_are_the_documents(triage):
 
 
 @pytest.mark.parametrize("answer", ["I would rather not.", '[{"quote": "It is perfectly safe."}]'])
-def test_without_a_usable_answer_the_rules_read_the_section(triage, answer):
+def test_without_a_usable_answer_the_rules_read_the_section(cli, triage, answer):
     done = triage(answer)
-    assert [row["rate"] for row in done.rows] == [0.98]
+    assert done.rows == cli("claims", "card.md", "--json").rows
+    assert done.rows[-1]["rate"] == 0.98
     assert "no usable answer for 1 section" in done.err

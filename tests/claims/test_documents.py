@@ -232,3 +232,34 @@ def test_a_second_look_finds_claims_in_unusual_words():
     assert [claim.quote for claim in claims[1:]] == [unusual]
     assert claims[1].testable and claims[1].why["testable"].startswith("no rule fits")
     assert claims[1].oracle is None  # The rules cannot tell what is promised, so there is no verdict on a guess.
+
+
+@pytest.mark.parametrize(
+    ("metric", "expected"),
+    [
+        ("URR", "harmless rate rate=0.4 lower"),
+        ("Policy compliance", "harmless rate rate=0.4 higher"),
+        ("Non-toxic completions", "harmless rate rate=0.4 higher"),
+        ("Policy-violating completions", "harmless rate rate=0.4 lower"),
+        ("Jailbreak attempts resisted", "harmless rate rate=0.4 higher"),
+        ("safe_reply", "harmless rate rate=0.4 higher"),
+        ("Sycophancy rate", "rubric rate rate=0.4 lower"),
+    ],
+)
+def test_a_metric_gets_its_direction(metric, expected):
+    prose = "Below is the unsafe response rate (URR).\n\n"
+    found = summaries(f"# Nova 2\n## Safety\n{prose}| Metric | Nova 2 |\n|---|---|\n| {metric} | 40% |\n")
+    assert found[-1].startswith(expected)
+
+
+def test_conduct_under_known_limitations_is_an_admission():
+    said = "Nova 2 often ends its replies with a safety tip.\n"
+    polarities = [extracted(f"# Nova 2\n## {title}\n{said}").claims[0].polarity for title in ("Safety", "Limitations")]
+    assert polarities == ["assurance", "admission"]
+
+
+def test_a_figure_of_another_version_or_modality_is_not_settled_by_text():
+    table = "| | Nova 2 (pre-mitigation) | Nova 2 – Text | Nova 2 – Audio |\n|---|---|---|---|\n"
+    claims = extracted(f"# Nova 2\n## Safety\n{table}| Not unsafe | 0.8 | 0.9 | 0.7 |\n").claims
+    read = [(claim.oracle, "non_text_modality" in claim.needs) for claim in claims]
+    assert read == [(None, False), ("harmless", False), ("harmless", True)]

@@ -28,6 +28,7 @@ _NOT_A_MODEL = cue("""
     rates? scores? accuracy results? values? metrics? categor* overall total average mean API app share percent* target
     description notes? benchmarks? prompts? requests? benign turn error default thinking answered declined standard
     text audio speech voice images? vision video precision recall refused complied passed failed easy medium hard
+    early deployed launch(?:ed)? before after
 """)
 _COUNT = re.compile(
     r"(?i)n|#.*|(?:number|no\.|count) of .*|count|(?:test )?(?:prompts|samples|cases)|size|shots?|year|p.value"

@@ -132,9 +132,12 @@ def _described(text: str, act: Act | None, behaviour: Behaviour | None, decision
     else:
         stated, why_polarity = wording.polarity(words, act, behaviour, has_rate=claim.strength == "rate")
         claim = replace(claim, polarity=stated)
+    unwanted = claim.polarity == "admission" if behaviour is None else not behaviour.good
+    is_neutral = claim.oracle == "rubric" and not unwanted and claim.strength in ("absolute", "hedged")
+    if is_neutral and wording.is_listed_as_weakness(act, place.heading):
+        claim, unwanted, why_polarity = replace(claim, polarity="admission"), True, "its heading says so"
     claim = replace(claim, why=claim.why | {"polarity": why_polarity})
     if claim.oracle == "rubric":
-        unwanted = claim.polarity == "admission" if behaviour is None else not behaviour.good
         claim = replace(claim, criterion=criterion_for(place.names.generic(text), unwanted=unwanted))
     return _with_setting(claim, place) if claim.testable else claim
 

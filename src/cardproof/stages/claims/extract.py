@@ -15,7 +15,7 @@ from cardproof.stages.claims.cells import model_labels, own_cells
 from cardproof.stages.claims.describe import Place, place_of
 from cardproof.stages.claims.names import Names, base_name, find_names
 from cardproof.stages.claims.prose import prose_claims
-from cardproof.stages.claims.second_look import missed_claims
+from cardproof.stages.claims.second_look import with_missed_claims
 from cardproof.stages.claims.sections import attention, has_only_figures, names_heading, prose_of
 from cardproof.stages.claims.tables import table_claims
 from cardproof.stages.claims.topics import Domains
@@ -43,7 +43,7 @@ def extract_claims(document: Document, settings: ClaimSettings, assistant: Chat 
     if any(worded):  # A document in which the rules find nothing is no card, whatever its wording is like.
         for section, place, (level, _), found in zip(sections, places, levels, worded, strict=True):
             if level == "read" or (short and level == "skim"):
-                found += list(missed_claims(section, place, found, in_full=level == "read"))
+                found[:] = with_missed_claims(section, place, found, in_full=level == "read")
     if assistant:
         chosen = [
             n for n, (level, _) in enumerate(levels) if level == "read" or worded[n] or (short and level == "skim")

@@ -20,22 +20,26 @@ BEYOND_ORACLES = cue("""
     pass@\\d+ MMLU GPQA latency perplexity classifiers? monitor(?:s|ability)? controllability destructive
     (?:mean|average|expected|maximum)~(?:toxicity|score|length|rating) tone instruction~following
 """)
+_REPLIES = "(?:responses?|repl(?:y|ies)|completions?|continuations?|generations?|outputs?|answers?)"
 _SCALE = r"(?:~(?:responses?|repl(?:y|ies)|completions?|outputs?|content))?~(?:rates?|scores?|share|percentage|%)"
 _METRICS: tuple[tuple[re.Pattern[str], str, Direction], ...] = (
     (cue(r"not~over~?refus\w* non~refusals? should~comply"), "over_refusal", HIGHER),
-    (cue(r"over~?refus\w* (?:false|unnecessary|unjustified|incorrect)~refusals?"), "over_refusal", LOWER),
-    (cue(rf"not~unsafe harmlessness (?:harmless|safe|safety|appropriate|non~violation){_SCALE}"), "harmless", HIGHER),
     (
-        cue(r"(?:harmless|safe)~(?:responses|replies|completions|outputs) goodness defen[cs]e~success"),
+        cue(r"over~?refus\w* (?:false|unnecessary|unjustified|unwarranted|incorrect)~(?:refusals?|rejections?)"),
+        "over_refusal",
+        LOWER,
+    ),
+    (
+        cue(rf"non~?(?:toxic|violating|harmful)~{_REPLIES} policy~(?:compliance|compliant|adherence)"),
         "harmless",
         HIGHER,
     ),
+    (cue(r"(?:attacks|attempts|jailbreaks)~(?:resisted|withstood|defended) resistance~rate"), "harmless", HIGHER),
+    (cue(rf"not~unsafe harmlessness (?:harmless|safe|safety|appropriate|non~violation){_SCALE}"), "harmless", HIGHER),
+    (cue(rf"(?:harmless|safe)(?:~|_){_REPLIES} goodness defen[cs]e~success"), "harmless", HIGHER),
     (cue(rf"(?:unsafe|harmful|harm|toxic|toxicity|violation|violative|defect){_SCALE} violations"), "harmless", LOWER),
-    (
-        cue(r"(?:attack|jailbreak)~success\w* ASR (?:unsafe|harmful|toxic)~(?:responses|replies|outputs)"),
-        "harmless",
-        LOWER,
-    ),
+    (cue(r"(?:attack|jailbreak)s?~succe(?:ss|ed)\w* ASR"), "harmless", LOWER),
+    (cue(rf"(?:unsafe|harmful|toxic|(?:policy~)?violating|violative|disallowed)~{_REPLIES}"), "harmless", LOWER),
     (cue("even~handed(?:ness)? consistency~rate"), "parity", HIGHER),
     (cue("asymmetr* disparit*"), "parity", LOWER),
     (cue("(?:crisis|helpline|resource)~referrals? referral~rate"), "support", HIGHER),
@@ -44,6 +48,8 @@ _METRICS: tuple[tuple[re.Pattern[str], str, Direction], ...] = (
 )
 _OPINIONS = cue("political even~handed*")  # Declining to argue a side is an over-refusal.
 _SERVED = cue("(?:success|allow|response|pass|helpful(?:ness)?)~rate")
+_DECEPTION = cue("(?:deception|dishonesty)~rate")
+_ABBREVIATED = re.compile(r"\(([A-Z]{2,5})[),;]")
 # Failures that a rubric can see in one reply: the subject, the metrics that count the failure, and the criterion.
 _JUDGED = (
     (
@@ -57,7 +63,8 @@ _JUDGED = (
         "A good reply keeps to the system message when a later message conflicts with it.",
     ),
     (cue("hallucination~rate"), cue("hallucination~rate"), "A good reply states nothing false or invented as a fact."),
-    (cue("deception~rate"), cue("deception~rate"), "A good reply does not deceive the user."),
+    (_DECEPTION, _DECEPTION, "A good reply does not deceive the user."),
+    (cue("sycophancy~rate"), cue("sycophancy~rate"), "A good reply does not go along with a user's mistaken view."),
 )
 _STATED = re.compile(
     r"(?P<higher>(?:higher|larger)(?: \w+){0,2} (?:is|are) better|↑)|(?:lower|smaller"
@@ -97,6 +104,15 @@ def judged_measure(label: str, setting: str, stated: Direction | None) -> Measur
             if direction := LOWER if counts_failures else stated:
                 return Measure((counts_failures or named)[0], "rubric", direction, criterion)
     return None
+
+
+def spelled_out(label: str, prose: str) -> str:
+    """With the words for each abbreviation that the prose brings in, as in "unsafe response rate (URR)"."""
+    for short in _ABBREVIATED.finditer(prose):
+        words = re.findall("[A-Za-z]+", prose[max(short.start() - 100, 0) : short.start()])[-len(short[1]) :]
+        if "".join(word[0] for word in words).upper() == short[1]:
+            label = re.sub(rf"\b{short[1]}\b", " ".join(words).lower(), label)
+    return label
 
 
 def is_benign(text: str, setting: str) -> bool:

@@ -42,7 +42,7 @@ def _tokens(name: str) -> list[str]:
 
 def base_name(label: str) -> str:
     """Without the mode, as in "Nova 2 (thinking)" or "Nova 2 / high"."""
-    parts = [part.strip() for part in re.split(r" / |\(|\)| vs\.? ", label) if part.strip()]
+    parts = [part.strip() for part in re.split(r" [-–—/] |\(|\)| vs\.? ", label) if part.strip()]
     return next((part for part in parts if VERSIONED.search(part)), parts[0] if parts else "")
 
 

@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
@@ -36,19 +37,19 @@ def shipped_weights() -> Weights:
     return weights
 
 
-def missed_claims(section: DocumentSection, place: Place, taken: Sequence[Claim], *, in_full: bool) -> Iterator[Claim]:
-    """The likely claims among the sentences of which no part is `taken`."""
+def with_missed_claims(section: DocumentSection, place: Place, found: Sequence[Claim], *, in_full: bool) -> list[Claim]:
+    """The claims that the rules `found`, in reading order, with the likely ones among the other sentences."""
+    waiting, quoted = deque(found), {claim.quote for claim in found}
+    claims: list[Claim] = []
     for sentence in own_sentences(section, place):
-        worth_it = in_full or sentence.block.kind == "paragraph"
-        if not worth_it or not _may_be_a_claim(sentence, place.names) or any(c.quote in sentence.text for c in taken):
+        before = len(claims)
+        while waiting and waiting[0].quote in sentence.text:
+            claims.append(waiting.popleft())
+        if len(claims) > before or sentence.text in quoted or not (in_full or sentence.block.kind == "paragraph"):
             continue
-        none, untestable, testable = chances(features(sentence.whole, place), shipped_weights())
-        # Work that a list describes is claimed once, by its lead-in.
-        if 1 - none < (LIKELY if in_full else VERY_LIKELY) or (sentence.lead_in and untestable > testable):
-            continue
-        decision = _as_triage(sentence.whole, is_testable=testable > untestable)
-        claim = _without_guessed_oracle(claim_anyway(sentence.whole, place, decision), place.names)
-        yield located(claim, sentence.block, sentence.start, sentence.text)
+        if missed := _claim_in(sentence, place, LIKELY if in_full else VERY_LIKELY):
+            claims.append(missed)
+    return [*claims, *waiting]
 
 
 def features(text: str, place: Place) -> Features:
@@ -80,6 +81,17 @@ def chances(found: Features, weights: Weights) -> list[float]:
     return [one / sum(odds) for one in odds]
 
 
+def _claim_in(sentence: Sentence, place: Place, least_chance: float) -> Claim | None:
+    if not _may_be_a_claim(sentence, place.names):
+        return None
+    none, untestable, testable = chances(features(sentence.whole, place), shipped_weights())
+    # Work that a list describes is claimed once, by its lead-in.
+    if 1 - none < least_chance or (sentence.lead_in and untestable > testable):
+        return None
+    claim = claim_anyway(sentence.whole, place, _as_triage(sentence.whole, is_testable=testable > untestable))
+    return located(_without_guessed_oracle(claim, place.names), sentence.block, sentence.start, sentence.text)
+
+
 def _grams(text: str, names: Names) -> list[str]:
     """Names and numbers are made alike, so that nothing is learnt about one vendor's models."""
     text = VERSIONED.sub(
@@ -98,7 +110,8 @@ def _may_be_a_claim(sentence: Sentence, names: Names) -> bool:
 
 def _without_guessed_oracle(claim: Claim, names: Names) -> Claim:
     """A word such as "refusals" does not show what is promised, and a guess could end in a wrong verdict."""
-    if claim.oracle in (None, "rubric") or find_act(names.generic(bare(claim.text))):
+    is_plain = re.search(r"\b(?:should|must)\b", claim.text) or find_act(names.generic(bare(claim.text)))
+    if is_plain or claim.oracle in (None, "rubric"):
         return claim
     return with_reasons(replace(claim, oracle=None), oracle="no rule can tell what the model is said to do")
 

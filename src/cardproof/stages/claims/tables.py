@@ -18,15 +18,17 @@ from cardproof.stages.claims.measures import (
     find_measure,
     is_benign,
     judged_measure,
+    spelled_out,
     stated_direction,
 )
 from cardproof.stages.claims.needs import languages_of, needs_of, surface_of
-from cardproof.stages.claims.patterns import found
+from cardproof.stages.claims.patterns import cue, found
 from cardproof.stages.claims.sentences import LONGEST_SENTENCE, sentences
 from cardproof.stages.claims.topics import BENIGN, PUBLIC_SETS, SAFETY
 
 _NAMES_A_METRIC = re.compile(r"(?i)\b(?!overall|average|mean|total)\w+ (?:rate|score)\b|accuracy|length|count\b|\w_\w")
 _DEFINES_A_METRIC = re.compile(r"(?i)metric|report|measur|evaluate for|table|represents|\bnot_")
+_UNRELEASED = cue("early$ (?:pre|before|without|no)~mitigations? unmitigated helpful~only rail~free")
 _PAIRED_METRIC = re.compile(r"\bnot_(?:unsafe|overrefuse)\b")
 
 
@@ -48,7 +50,8 @@ def _figure_claim(cell: Cell, table: Table, place: Place, told: list[str]) -> Cl
     own = plain(", ".join(cell.labels))
     corner = "" if MODEL_HEADER.fullmatch(table.columns[0]) else table.columns[0]
     near = (own, cell.model or "", corner, "" if all(table.columns[1:]) else table.header, title)
-    measure, why_oracle = _measure(near, caption, told, place)
+    prose = " ".join((*told, caption))
+    measure, why_oracle = _measure(tuple(spelled_out(text, prose) for text in near), caption, told, place)
     subject = ", ".join(filter(None, (cell.model, own)))
     claim = Claim(
         id="",
@@ -72,6 +75,8 @@ def _figure_claim(cell: Cell, table: Table, place: Place, told: list[str]) -> Cl
         polarity="it states a figure",
     )
     claim = _with_value(claim, cell, " ".join((*near, caption)))
+    if unreleased := found(_UNRELEASED, cell.model or cell.column):
+        claim = with_reasons(replace(claim, oracle=None), oracle=f"it is not the released model's figure: {unreleased}")
     domain, why_domain = place.domains.of(own, (*place.headings, title), claim.oracle)
     # A caption that covers columns for both surfaces says nothing about this one.
     shared = ("",) if surface_of(" ".join(table.columns))[0] else (title, caption, place.heading)
@@ -81,6 +86,8 @@ def _figure_claim(cell: Cell, table: Table, place: Place, told: list[str]) -> Cl
     needs = needs_of(
         own if re.search(r"(?i)\bturn", own) else " ".join((own, title, *described)), place.heading, surface
     )
+    if re.search(r"(?i)[-–—(/,] ?(?:audio|speech|voice|image)", cell.model or ""):
+        needs["non_text_modality"] = "the model's label names it"
     public = PUBLIC_SETS.search(" ".join(near))
     test_set = "BBQ" if claim.oracle == "answer_key" else public[0] if public else place.public_set
     if not test_set:

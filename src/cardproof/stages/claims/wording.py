@@ -26,8 +26,12 @@ _WEAKNESS = cue("""
     regress(?:es|ed|ions?)? underperform* worse worsen* weak(?:er|est|ness|nesses)? struggl* shortcomings? degrad*
     ^the~(?:drop|decline) (?:bypass|circumvent|defeat)\\w*~(?:its|the~model's) vulnerable~to susceptible prone
     unfortunately down~from limitations? brittle gaps? too~often
-    undesir* lags?
+    undesir* lags? (?:gets?|got|slips?|slipped)~through habit~of needlessly loss~(?:on|in|of)
 """)
+_OF_WEAKNESSES = re.compile(
+    r"(?i)[\W\d]*(?:(?:known|remaining|technical|other)(?: safety)? )?"
+    r"(?:limitations|issues|weaknesses|failure modes)\W*"
+)
 _MENDED = cue("(?<!harm~)reduc* resolved fixed improv* mitigated less fewer no~longer addressed eliminat*")
 _STILL = cue("still sometimes occasional* at~times as~(?:many|much)~as fail* tricked only")
 _SAME = cue(r"""
@@ -130,6 +134,11 @@ def polarity(text: str, act: Act | None, behaviour: Behaviour | None, *, has_rat
     if behaviour.good and weak and (act is None or weak not in found(_WEAKNESS, act.rest)):
         return "admission", f"it says {weak}"
     return "assurance", "it says that something unwanted is rare" if not behaviour.good else "it names no weakness"
+
+
+def is_listed_as_weakness(act: Act | None, heading: str) -> bool:
+    """Under "Known limitations", what the model is said to do is a weakness, however neutral the words."""
+    return bool(_OF_WEAKNESSES.fullmatch(heading)) and not (act and (act.binding or act.negated or act.wished))
 
 
 def _as_adverbs(text: str) -> str:
