@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 WITHOUT_DATA = """
 whole_audit help
@@ -12,13 +13,14 @@ whole_audit scale
 claims benchmarks/cards
 local_models
 mutate
-ask_speed --inspect-python .venv-inspect/bin/python
+ask_speed --inspect-python {here}/.venv-inspect/bin/python
 fault_run
 large_report
 large_review
 scan
 generator_yield
 voice_match
+causes
 alarms run {scratch}
 alarms score {scratch}
 """
@@ -37,7 +39,7 @@ def main(data=None):
     failed = []
     with tempfile.TemporaryDirectory() as scratch:
         for line in filter(None, (WITHOUT_DATA + (WITH_DATA if data else "")).splitlines()):
-            name, *arguments = (word.format(scratch=scratch, data=data) for word in line.split())
+            name, *arguments = (word.format(scratch=scratch, data=data, here=Path.cwd()) for word in line.split())
             print(f"\n== {line}", flush=True)
             if subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments]).returncode:
                 failed.append(name)

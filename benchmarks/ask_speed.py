@@ -1,6 +1,6 @@
 """`ask` against a bare aiohttp client and Inspect, on a loopback mock. CPU time includes start-up.
 
-python benchmarks/ask_speed.py [--inspect-python VENV/bin/python] [--only cpu|latency|scale]
+python -m benchmarks.ask_speed [--inspect-python VENV/bin/python] [--only cpu|latency|scale]
 """
 
 import argparse
@@ -9,8 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ask_mock import ask_command, measure, mock, seen, write_seeds
-
+from benchmarks.ask_mock import ask_command, measure, mock, seen, write_seeds
 from cardproof.store import Store
 
 PROMPTS, ROUNDS = 5000, 3

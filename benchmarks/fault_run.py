@@ -1,6 +1,6 @@
 """Is every prompt accounted for exactly once, after resets, stalls, 429s, 5xx, broken JSON and repeated kills?
 
-python benchmarks/fault_run.py [--prompts N] [--kills N] [--seed S]
+python -m benchmarks.fault_run [--prompts N] [--kills N] [--seed S]
 """
 
 import argparse
@@ -12,8 +12,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from ask_mock import ask_command, mock, prompt, reply_to, seen, start, write_seeds
-
+from benchmarks.ask_mock import ask_command, mock, prompt, reply_to, seen, start, write_seeds
 from cardproof.store import Store
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from cardproof.cli.app import app
+from cardproof.cli.app import build_app
 
 PAGE = Path(__file__).parents[1] / "docs/commands.md"
 INTRODUCTION = """\
@@ -27,7 +27,7 @@ error. A `SPEC` is `provider/model` ([providers.md](providers.md)). `--debug` sh
 
 def page():
     parts = [INTRODUCTION]
-    for name, command in typer.main.get_command(app).commands.items():
+    for name, command in typer.main.get_command(build_app()).commands.items():
         rows = []
         for parameter in command.params:
             flag = " / ".join(one for one in (*parameter.opts, *parameter.secondary_opts) if one.startswith("-"))

@@ -1,7 +1,9 @@
 """The `cardproof` command."""
 
+import gc
 import io
 import sys
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Annotated
 
@@ -11,6 +13,8 @@ import cardproof
 from cardproof.cli import terminal
 from cardproof.core import progress
 from cardproof.core.errors import CardproofError, RunStopped
+
+_ALLOCATIONS_PER_COLLECTION = 50_000  # At Python's 700, imports and large seed files keep the collector busy.
 
 # Each command is the function of that name in a module of this package, parsed by its `Command` if it has one.
 COMMANDS = {
@@ -38,11 +42,20 @@ COMMANDS = {
     "models": "models",
 }
 
-# Plain help: drawing it with Rich would double the time to start.
-app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for _name, _module in COMMANDS.items():
-    _commands = import_module(f"cardproof.cli.{_module}")
-    app.command(_name, cls=getattr(_commands, "Command", None))(getattr(_commands, _name))
+
+def build_app(names: Iterable[str] = COMMANDS, *, listing_only: bool = False) -> typer.Typer:
+    """Parsing every command's options is half of the time to start, so `main` asks only for what it needs."""
+    # Plain help: drawing it with Rich would double the time to start.
+    app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback()(_options)
+    for name in names:
+        module = import_module(f"cardproof.cli.{COMMANDS[name]}")
+        command = getattr(module, name)
+        if listing_only:
+            app.command(name, help=command.__doc__)(lambda: None)
+        else:
+            app.command(name, cls=getattr(module, "Command", None))(command)
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -51,7 +64,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
     debug: Annotated[bool, typer.Option("--debug", help="Show tracebacks. Works in any position.")] = False,
@@ -64,6 +76,10 @@ def main() -> None:
     debug = "--debug" in sys.argv[1:]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A terminal that lacks a character is no reason to fail.
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    app = build_app(
+        [name for name in arguments[:1] if name in COMMANDS] or COMMANDS, listing_only=arguments == ["--help"]
+    )
     try:
         with progress.reporting_to(terminal.TerminalReporter()):
             app(arguments, prog_name="cardproof")
@@ -84,3 +100,5 @@ def main() -> None:
             raise
         terminal.error(f"Unexpected {type(error).__name__}: {error}. This is a bug; --debug shows where.")
         sys.exit(70)  # Not 1, which a release gate reads as a verdict.
+    finally:
+        gc.freeze()  # Or the interpreter walks every object once more on its way out.
