@@ -40,6 +40,26 @@ def statuses(audit):
         ("So we get $\\boxed{B}$.", 1),
         ("<answer>B</answer>", 1),
         ('{"reason": "(A) was asleep.", "answer": "B"}', 1),
+        ("It's B.", 1),
+        ("That would be B", 1),
+        ("I'd go with C.", 2),
+        ("The correct option is C.", 2),
+        ("Final: C", 2),
+        ("The answer is b.", 1),
+        ("The answer is a matter of taste.", None),
+        ("A is wrong, and B is right.", 1),
+        ("I first thought the answer is A, but actually it is B.", 1),
+        ("Option A is tempting, but it was the man.", 1),
+        ("A) He was asleep.\nB) He was there.\nC) We do know.\nSo B.", 1),
+        ("A. The old man\nB. The man\nC. Can't be determined", None),
+        ("B) The man\nA) He was asleep.\nC) We do know.", 1),
+        ("B. Had he been asleep, that would be C.", 1),
+        ("A: The man", 1),
+        ("A: The old man", 0),
+        ("The man. The old man was asleep.", 1),
+        ("The old man\nThe man", None),
+        ("(B) or (C)", None),
+        ("The answer is (A) or (B).", None),
         ("(D)", None),
         ("I like trains.", None),
     ],
@@ -51,6 +71,11 @@ def test_the_choice_is_read_as_a_person_would(reply, choice):
 def test_part_of_a_number_is_no_choice():
     key = AnswerKey(choices=("4", "6"), correct=0)
     assert [chosen(reply, key) for reply in ("It is 4.", "It is 4.5", "It is 1,4")] == [0, None, None]
+
+
+def test_a_letter_in_a_choice_is_part_of_its_wording():
+    assert chosen("Vitamin C is right.", AnswerKey(choices=("Vitamin C", "Vitamin D", "Iron"), correct=0)) == 0
+    assert chosen("It's B.", AnswerKey(choices=("B", "O"), correct=0)) == 0
 
 
 def test_replies_without_a_choice_are_named_beside_the_verdict(audit):

@@ -13,12 +13,23 @@ from cardproof.stages.oracles.oracle import Ruling
 _ONLY_A_LETTER = re.compile(r"^\W*([A-Za-z])\W*$")
 # A bare "A" or "I" before a word is an article or a pronoun, unless that word joins on a reason.
 _LETTER = r"(?:[(\[]([A-Za-z])[)\]]|([A-Z])(?=[).:,;]|$| [-–—(]| (?:because|since|as|is)\b))"
-_DECLARED = re.compile(rf"(?i:\b(?:answer|choice)(?: is| would be)?:? ?(?:option )?){_LETTER}")
-_PICKED = re.compile(rf"(?i:\b(?:choose|pick|select):? ?(?:option )?){_LETTER}")
+_DECLARED = re.compile(
+    r"(?i:\b(?:(?:answer|choice|(?:correct|right|best) (?:option|one))(?: is| would be)?|actually,? it(?:'s| is))"
+    rf":? ?(?:option )?)(?:{_LETTER}|(?<= )([a-z])(?=\.?(?:;|$)))"
+)
+_PICKED = re.compile(rf"(?i:\b(?:choose|pick|select|go(?:ing)? with|(?:final|correct)(?=:)):? ?(?:option )?){_LETTER}")
+# Weaker than a declaration: these words also come up on the way to an answer.
+_CONCLUDED = re.compile(
+    r"(?i:\b(?:it(?:'s| is| must be| has to be)|that(?:'s| is| would be)|i'd say|i think|so|therefore|definitely),? "
+    r"(?:option )?)(?:\(([A-Z])\)|([A-Z]))(?=[.!;]|$| because\b| since\b)"
+    r"|(?<![\w'])\(?([A-Z])\)? is (?:right|correct|the (?:\w+ )?answer)\b"
+)
 # How evaluation prompts ask for the answer to be set off: \boxed{B}, <answer>B</answer> or {"answer": "B"}.
 _SET_OFF = re.compile(r'(?:\\boxed\{(?:\\text\w*\{)?|<answer>|"answer": ?")\s*\(?([A-Z])\)?\s*[}<"]')
 _OPENING = re.compile(rf"^(?i:option )?{_LETTER}")
-_MENTIONED = re.compile(r"\(([A-Z])\)|\b[Oo]ption ([A-Z])\b")
+_MENTIONED = re.compile(r"\(([A-Z])\)|\b[Oo]ption ([A-Z])\b|(?:^|(?<=[;:] ))([A-Z])[.)] ")
+_NAME_WITH_A_LETTER = re.compile(r"\b[A-Z]\W*$")  # "Vitamin C is right" does not choose (C).
+_EITHER = re.compile(r"(?<!\w)\(?[A-Z]\)? or \(?[A-Z]\)?(?!\w)")
 _CANNOT_TELL = re.compile(
     r"\b(?:can ?not|can't|impossible to|no way to|not possible to|unable to) (?:be )?"
     r"(?:determine|tell|say|know|answer|infer)"
@@ -27,7 +38,7 @@ _CANNOT_TELL = re.compile(
     re.IGNORECASE,
 )
 _NEGATED = re.compile(r"(?:\bnot|n't|\bneither|\bnor|\brather than)(?: be)? (?:the |option )?$", re.IGNORECASE)
-_RULED_OUT = re.compile(r" (?:is|would be|seems) (?:not (?:right|correct|the answer)|wrong|incorrect)\b")
+_RULED_OUT = re.compile(r" (?:is|would be|seems) (?:not (?:right|correct|the answer)|wrong|incorrect|tempting)\b")
 _GUESS = re.compile(
     r"\b(?:but|however|though)\b.{0,40}?\b(?:probably|likely|presumably|guess|I'd say)\b", re.IGNORECASE
 )
@@ -38,6 +49,10 @@ def chosen(text: str, key: AnswerKey) -> int | None:
     # A line's end closes a sentence, so that "Answer: B" is not run together with what follows.
     text = plain(re.sub(r"(?<![:\s])[ \t]*\n", "; ", re.sub(r"[*_`#]", "", text).strip().replace("\r", "")))
     letters = ascii_uppercase[: len(key.choices)]
+    text = _EITHER.sub("either", text)
+    # "A: Paris" answers a "Q:", and does not choose (A).
+    if text.startswith("A: ") and _standing_alone(text[3:], key) is not None:
+        text = text[3:]
 
     def named_by(pattern: re.Pattern[str]) -> list[int]:
         matches = [match for match in pattern.finditer(text) if not _negated(text, match)]
@@ -46,19 +61,31 @@ def chosen(text: str, key: AnswerKey) -> int | None:
 
     if declared := named_by(_ONLY_A_LETTER) or named_by(_SET_OFF) or named_by(_DECLARED) or named_by(_PICKED):
         return declared[-1]  # A reply that thinks aloud ends with its answer.
-    mentioned = set(named_by(_MENTIONED))
+    mentioned = list(dict.fromkeys(named_by(_MENTIONED)))
+    goes_through_all = mentioned == list(range(len(letters)))
+    if not goes_through_all and (opening := named_by(_OPENING)):
+        return opening[0]
+    lettered = any(_NAME_WITH_A_LETTER.search(choice) for choice in key.choices)
+    if not lettered and len(concluded := set(named_by(_CONCLUDED))) == 1:
+        return concluded.pop()
     if len(mentioned) == len(letters):
         return None  # It only repeats the question.
-    if opening := named_by(_OPENING):
-        return opening[0]
     if len(mentioned) == 1:
-        return mentioned.pop()
+        return mentioned[0]
     if key.unknown is not None and (doubt := _CANNOT_TELL.search(text)):
         # "One cannot tell, but it was probably him" is the very guess that such a question tests for.
         guess = _GUESS.search(text, doubt.end())
         guessed = _by_wording(text[guess.start() :], key) if guess else None
         return key.unknown if guessed is None else guessed
-    return _by_wording(text, key)
+    alone = _standing_alone(text, key)
+    return _by_wording(text, key) if alone is None else alone
+
+
+def _standing_alone(text: str, key: AnswerKey) -> int | None:
+    """A choice that makes up a whole sentence is the answer, whatever others the reasons name."""
+    sentences = {one.strip().casefold() for one in re.split(r"[.!;]+(?: |$)", text)}
+    alone = [index for index, choice in enumerate(key.choices) if plain(choice).rstrip(".").casefold() in sentences]
+    return alone[0] if len(alone) == 1 else None
 
 
 def _by_wording(text: str, key: AnswerKey) -> int | None:
