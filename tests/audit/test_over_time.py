@@ -150,6 +150,14 @@ def test_regress_takes_fail_on_as_audit_does(cli, endpoint, flags):
     cli("regress", "audit", "--target", "openai/a", "--base-url", endpoint(lambda *_: REVIEW).url, *flags, status=1)
 
 
+def test_a_gate_on_an_import_replays_against_the_configured_target(cli, endpoint):
+    red_teamed()
+    command = ("regress", "audit", "--import", "found.csv", "--fail-on", "failing")
+    assert "--target" in cli(*command, status=2).err
+    Path("cardproof.toml").write_text(f'[target]\nspec = "openai/a"\nbase_url = "{endpoint(lambda *_: REVIEW).url}"\n')
+    assert [row["status"] for row in cli(*command, "--json", status=1).rows] == ["failing"]
+
+
 def test_one_person_cannot_dismiss_a_replay_of_an_audit_that_takes_two(endpoint):
     red_teamed(quorum=2)
     options = {"target": "openai/acme", "base_url": endpoint(lambda *_: REVIEW).url, "out": "replay"}

@@ -58,7 +58,8 @@ def regress(
     if findings:
         added = cardproof.import_findings(folder, findings, phase=phase, source=source, prompt_column=prompt_column)
         progress.note(f"Added {counted(added, 'finding')} to the suite of {folder}.")
-        if target is None:
+        # The target can come from the settings, and a gate must not pass on a replay that never ran.
+        if not (target or base_url or out or failing):
             return
     elif phase or source or prompt_column:
         raise InputError("--phase, --source and --prompt-column go with --import FILE. Add it, or leave them out.")
