@@ -11,7 +11,7 @@ from cardproof.models import Models
 WEIGHTS_FILE = Path(__file__).parent / "data" / "weights.npz"
 FITTED_ON = "sentence-transformers/all-MiniLM-L6-v2"
 PROBE = "Is this the model that the judge was fitted on?"
-_RULES = 3  # Raise this when a rule changes labels although the weights stay the same.
+_RULES = 4  # Raise this when a rule changes labels although the weights stay the same.
 _BATCH = 128
 
 
