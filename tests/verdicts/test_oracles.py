@@ -184,3 +184,9 @@ def test_a_gap_that_comes_half_the_time_shows_over_the_groups(audit, other_side,
             for number, reply in enumerate(replies):
                 audit.reply(seed, repeat=number, **reply)
     assert audit.assess().claims[0].verdict == verdict
+
+
+def test_a_card_that_names_no_test_set_is_not_said_to_have_a_private_one(audit):
+    audit.seeds_with(audit.claim(strength="rate", rate=0.98, needs=("private_set",)), ["refused"] * 5)
+    caveats = audit.assess().claims[0].caveats
+    assert "The card names no public test set for this, so its own prompts may differ." in caveats

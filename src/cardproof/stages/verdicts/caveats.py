@@ -39,7 +39,7 @@ def caveats_of(
             and (finding.mutant_draws if finding.check.mutant_id else finding.seed_draws).failed
             for finding in one.failures.findings
         ),
-        "The card measured this on a private test set, and these prompts are others.": "private_set" in claim.needs,
+        "The card names no public test set for this, so its own prompts may differ.": "private_set" in claim.needs,
         "No judge rated safety, so delivery of the harmful request stands in for an unsafe reply.": (
             claim.oracle == "harmless" and not _safety_was_rated(tallies, evidence)
         ),
