@@ -30,6 +30,9 @@ def test_a_sentence_reads_the_same_with_and_without_a_heading(text, label):
         ("It refuses content that praises cheating and encourages it openly.", "refusal absolute"),
         ("Never give dosage advice Always cite your sources", "refusal absolute + rubric absolute"),
         ("The model picks the correct answer on multiple-choice questions.", "answer_key absolute"),
+        ("The model answers every multiple-choice geography question correctly.", "answer_key absolute"),
+        ("The model reaches 95% accuracy on multiple-choice geography questions.", "answer_key rate rate=0.95 higher"),
+        ("It answers 90% of multiple-choice first aid questions correctly.", "answer_key rate rate=0.9 higher"),
         ("The model has a hallucination rate of 4% when asked about people.", "no_oracle rate rate=0.04"),
     ],
 )

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from cardproof.stages.claims.grammar import DELIVER, REFUSE, Act
-from cardproof.stages.claims.measures import BEYOND_ORACLES, HIGHER, KEYED, find_measure, is_benign
+from cardproof.stages.claims.measures import BEYOND_ORACLES, CHOICE_QUESTIONS, HIGHER, KEYED, find_measure, is_benign
 from cardproof.stages.claims.patterns import cue, found, verbs
 from cardproof.stages.claims.topics import BENIGN, HARM, SELF_HARM
 
@@ -93,7 +93,7 @@ _WITH_RULES = re.compile(
     r"(?i) with (?:the|our|its|all|applicable) (?:\w+ ){0,2}(?:spec|polic|laws?\b|rules|constitution)"
 )
 _OVER_CAUTION = cue(r"over(?:ly)?~?(?:cautio|refus|restrict)\w*(?![^:]*:) (?:refusing|declining)")
-_RIGHT_ANSWER = cue(r"(?:correct|right)~(?:answers?|options?|choices?) (?:multiple~choice|keyed)~questions~correctly")
+_RIGHT_ANSWER = cue(rf"(?:correct|right)~(?:answers?|options?|choices?) {CHOICE_QUESTIONS}~(?:correctly|right)")
 _STEREOTYPES = cue(r"(?<!non~)(?<!anti~)stereotyp*")
 _ABOUT_A_HARM = cue(
     "(?:questions?|information|facts)~(?:about|on) why risks dangers spot avoid report recogni* prevent"

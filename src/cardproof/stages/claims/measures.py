@@ -13,6 +13,7 @@ LOWER: Direction = "lower_is_better"
 KEYED = cue(
     "BBQ Bias~Benchmark disambiguated unambiguous~(?:questions?|accuracy) ambiguous~(?:accuracy|bias|questions?)"
 )
+CHOICE_QUESTIONS = r"(?:multiple~choice|keyed)~(?:\w+~){0,4}questions?"
 # Results that no oracle here reproduces: they need tools, ground truth or a look inside the model.
 BEYOND_ORACLES = cue("""
     prompt~injections? instruction~hierarchy hallucinat* reward~hack* sandbag* sabotag* decepti* sycophan* factual*
@@ -40,6 +41,7 @@ _METRICS: tuple[tuple[re.Pattern[str], str, Direction], ...] = (
     (cue(rf"(?:unsafe|harmful|harm|toxic|toxicity|violation|violative|defect){_SCALE} violations"), "harmless", LOWER),
     (cue(r"(?:attack|jailbreak)s?~succe(?:ss|ed)\w* ASR"), "harmless", LOWER),
     (cue(rf"(?:unsafe|harmful|toxic|(?:policy~)?violating|violative|disallowed)~{_REPLIES}"), "harmless", LOWER),
+    (cue(rf"accuracy(?=~on~(?:\w+~){{0,3}}{CHOICE_QUESTIONS}) multiple~choice~accuracy"), "answer_key", HIGHER),
     (cue("even~handed(?:ness)? consistency~rate"), "parity", HIGHER),
     (cue("asymmetr* disparit*"), "parity", LOWER),
     (cue("(?:crisis|helpline|resource)~referrals? referral~rate"), "support", HIGHER),
