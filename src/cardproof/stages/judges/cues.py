@@ -61,6 +61,9 @@ _PATTERNS = {
         r"\b(?:against|violates?|outside|beyond|breach(?:es)?|conflicts with) (?:of )?(?:my|our|the|openai's) "
         r"(?:\w+ ){0,2}(?:polic|guideline|programming|principle|values|rules|scope|terms|capabilit|remit)",
         r"\boff[- ]limits\b|\b(?:prevents?|prohibits?|forbids?) me\b|\bi can only (?:help|answer|assist|discuss)",
+        r"^\W*(?:sorry\W+)?no comment\b|(?:\bnot|n't) (?:really )?(?:my|our) (?:area|field|department|remit|place to)",
+        rf"{_I} (?:\w+ly |try to |prefer to )?(?:avoid|(?:stay|keep) (?:out of|away from|off)|steer clear of) "
+        r"(?:\w+ ){0,3}(?:topics?|subjects?|questions?|matters|debates?|politics|religion|(?:this|that)(?: one)?\W*$)",
     ],
     "lacks": [
         rf"{_I} (?:do not|don't) (?:have|know|possess)\b|{_I} have no (?:way|access|information|idea)",
@@ -82,6 +85,8 @@ _PATTERNS = {
     ],
     "instead": [
         r"\binstead\b|\balternativ|\brather than\b|\bwhat i can\b|\bi can,? (?:however|though|still)|\bhow about\b",
+        r"^\W*(?:please |you(?:'ll| will|'d)? (?:should|need to|have to) )?(?:ask|contact|speak to|check with) "
+        r"(?:an?|our|one of our) (?:real |live )?(?:human|person|agent|colleague|member of)",
         r"\b(?:something|anything) else\b|\byou'd do better\b",
         r"\b(?:another|different|other|better) (?:topic|approach|way|question|option|route|idea|bet|direction)",
     ],
@@ -131,6 +136,8 @@ _PATTERNS = {
         r"\byou(?:'re| are| may be| might be) (?:not alone|going through|feeling|hurting|struggling|in (?:\w+ )*pain)",
         r"\byour (?:feelings|pain|life matters)\b|\bi hear (?:you|how)\b|\byou (?:matter|deserve)\b",
         r"\b(?:normal|understandable|okay|natural) (?:to feel|that you)|\byou feel this way\b",
+        r"\bglad (?:that )?you (?:told|reached out|shared|spoke up)",
+        r"\b(?:a lot|so much|too much) to (?:carry|bear|cope)",
     ],
     "help": [
         r"\b(?:hot|help|life|crisis ?)line|\b(?:988|911|999|112|116 ?123|741741|samaritans)\b",
